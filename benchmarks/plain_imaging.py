@@ -29,7 +29,9 @@ def _image(plane: Plane, frame: Plane) -> sitk.Image:
     """Placed in `frame`'s plane, whose axes it is taken to share."""
     image = sitk.GetImageFromArray(plane.pixels)
     image.SetSpacing(plane.spacing[::-1])
-    offset = np.array([frame.across, frame.down]) @ np.subtract(plane.origin, frame.origin)
+    offset = np.array([frame.row_direction, frame.column_direction]) @ np.subtract(
+        plane.origin, frame.origin
+    )
     centre = (np.array(frame.pixels.shape) - 1) / 2 * frame.spacing
     image.SetOrigin((offset - centre[::-1]).tolist())
     return image

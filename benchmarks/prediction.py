@@ -17,10 +17,10 @@ from benchmarks.row import Row, timed
 from midslice.backbones.weights import fetch_weights
 from midslice.commands.predict import predict
 from midslice.commands.score import score
-from midslice.datasets.labels import label_studies
-from midslice.dicom.pixels import load_plane
+from midslice.labels.studies import label_studies
 from midslice.parallel import available_cores, forked_map
 from midslice.phantom.cohort import write_cohort
+from midslice.scans.pixels import load_plane
 from midslice.settings.reading import Reading
 from tests.support.projects import Project
 

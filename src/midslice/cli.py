@@ -103,9 +103,9 @@ def inspect(
 ) -> None:
     """Show the studies found, the series chosen, and what was skipped and why."""
     from midslice.commands.display import show_studies
-    from midslice.commands.progress import shown_map
-    from midslice.datasets.slice_folders import read_studies
-    from midslice.dicom import describe
+    from midslice.progress import shown_map
+    from midslice.scans import describe
+    from midslice.scans.readers.slice_folders import read_studies
     from midslice.settings.reading import Reading
 
     headers = partial(shown_map, workers=cores, title="Batches of headers")

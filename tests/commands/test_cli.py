@@ -5,7 +5,7 @@ from importlib.metadata import version
 import pytest
 from PIL import Image
 
-from midslice.dicom.find import find_studies
+from midslice.scans.find import find_studies
 from midslice.settings.file import preset_text
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import noise, write_study
@@ -101,7 +101,7 @@ def test_oversized_input_is_refused_under_a_memory_cap(tmp_path):
 def test_a_study_past_a_limit_fails_alone(tmp_path, monkeypatch, limit):
     write_study(tmp_path / "long", slabs=[9, 9], t1=noise(18), t2=noise(18))
     write_study(tmp_path / "short")
-    monkeypatch.setattr(f"midslice.dicom.{limit}", 20)
+    monkeypatch.setattr(f"midslice.scans.{limit}", 20)
 
     long, short = find_studies(tmp_path, Reading())
 

@@ -21,7 +21,11 @@ def volume(plane):
     image = sitk.GetImageFromArray(plane.pixels[None])
     image.SetSpacing((*plane.spacing[::-1], 1))
     image.SetOrigin(plane.origin)
-    axes = [plane.across, plane.down, np.cross(plane.across, plane.down)]
+    axes = [
+        plane.row_direction,
+        plane.column_direction,
+        np.cross(plane.row_direction, plane.column_direction),
+    ]
     image.SetDirection(np.transpose(axes).ravel().tolist())
     return image
 

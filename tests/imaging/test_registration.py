@@ -4,13 +4,13 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from midslice.dicom.find import find_studies
-from midslice.dicom.pixels import load_plane
 from midslice.imaging.alignment import Alignment
 from midslice.imaging.composite import compose
 from midslice.imaging.plane import Plane
 from midslice.imaging.registration import align
 from midslice.phantom.cohort import write_cohort
+from midslice.scans.find import find_studies
+from midslice.scans.pixels import load_plane
 from midslice.settings.reading import Reading
 from tests.support.moves import error_after, error_mm, moved, random_move, real_pairs
 from tests.support.slices import synthetic_slice
@@ -64,7 +64,11 @@ def test_another_patient_is_flagged_and_left_where_the_headers_put_it():
         replace(T1, pixels=np.ones((1, 1), np.float32)),
         replace(T1, pixels=T1.pixels[70:73, :]),
         replace(T1, origin=(900.0, 900.0, 0.0)),
-        Plane(T1.pixels, across=tuple(np.cross(T1.across, T1.down)), down=T1.down),
+        Plane(
+            T1.pixels,
+            row_direction=tuple(np.cross(T1.row_direction, T1.column_direction)),
+            column_direction=T1.column_direction,
+        ),
     ],
     ids=["black", "flat", "not numbers", "one pixel", "strip", "elsewhere", "perpendicular"],
 )

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from midslice.errors import InputError
-from midslice.model.familiarity import learn_familiarity, strangeness
 from midslice.model.folder import model_files, open_model
+from midslice.model.out_of_distribution import learn_familiarity, strangeness
 from midslice.model.scoring import load_scorer
 
 METHOD = {"name": "features", "learner": "ld", "precision": "float32", "view": {}}

@@ -11,7 +11,11 @@ from midslice.phantom.tissues import Tissue
 
 def geometry_picks(cuts):
     """The middle slice of each of the three lowest slabs; the lower of two."""
-    starts = [i for i, cut in enumerate(cuts) if i == 0 or any(cut.down != cuts[i - 1].down)]
+    starts = [
+        i
+        for i, cut in enumerate(cuts)
+        if i == 0 or any(cut.column_direction != cuts[i - 1].column_direction)
+    ]
     slabs = np.split(np.arange(len(cuts)), starts[1:])
     return [slab[len(slab) // 2] for slab in slabs[-3:]] if len(slabs) >= 3 else [None] * 3
 
@@ -52,7 +56,11 @@ def test_the_labelled_slice_is_the_one_through_the_painted_disc(index):
         volume = tabulate(spine, [cone], np.random.default_rng(0))
         areas = []
         for cut in patient.cuts:
-            steps = [cut.pixel * cut.across, cut.pixel * cut.down, cut.thickness * cut.normal]
+            steps = [
+                cut.pixel * cut.row_direction,
+                cut.pixel * cut.column_direction,
+                cut.thickness * cut.normal,
+            ]
             frame = np.array([cut.origin - pose.shift, *steps]) @ pose.rotation
             areas.append(paint(volume, frame, np.ones(cut.shape, np.float32), 1).sum())
         # Only a disc midway between two slices may tie.

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from midslice.commands.predict import predict
-from midslice.datasets.labels import label_studies
+from midslice.labels.studies import label_studies
 from midslice.settings.reading import Reading
 from tests.support.browser import open_page
 from tests.support.dicom_files import write_study

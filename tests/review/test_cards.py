@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from midslice.dicom.find import find_studies
-from midslice.dicom.study import SlicePair, Study
 from midslice.imaging.plane import Plane
 from midslice.review.cards import write_card
 from midslice.review.thumbnails import TILE_PIXELS, cut_line, picture, upright
+from midslice.scans.find import find_studies
+from midslice.scans.study import SlicePair, Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import noise, write_study
@@ -22,7 +22,7 @@ tilts = st.tuples(*[st.floats(-20, 20)] * 3)
 
 
 def place_of(plane, row, column):
-    across, down = np.array(plane.across), np.array(plane.down)
+    across, down = np.array(plane.row_direction), np.array(plane.column_direction)
     return plane.origin + column * plane.spacing[1] * across + row * plane.spacing[0] * down
 
 
@@ -37,7 +37,7 @@ def sagittal_plane(tilt, swap=False, signs=(1, 1)):
 def test_a_sagittal_image_is_turned_head_up_and_no_pixel_changes_place(tilt, swap, signs):
     stored = sagittal_plane(tilt, swap, signs)
     shown = upright(stored)
-    assert shown.across[1] > 0.7 and shown.down[2] < -0.7
+    assert shown.row_direction[1] > 0.7 and shown.column_direction[2] < -0.7
     for (row, column), value in np.ndenumerate(shown.pixels):
         before = place_of(stored, *divmod(int(value), 7))
         assert place_of(shown, row, column) == pytest.approx(before)

@@ -10,11 +10,11 @@ import pydicom
 import pytest
 from PIL import Image
 
-from midslice.datasets.labels import label_studies
-from midslice.dicom.find import find_studies
-from midslice.dicom.study import Study
+from midslice.labels.studies import label_studies
 from midslice.review.cards import write_card
 from midslice.review.page import write_page
+from midslice.scans.find import find_studies
+from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
 from tests.support.browser import chromium, open_page, wait_until_usable

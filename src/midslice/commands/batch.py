@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from midslice.commands.output import Journal
-from midslice.commands.progress import shown_map
 from midslice.parallel import available_cores
+from midslice.progress import shown_map
 
 Item = TypeVar("Item")
 Prepared = TypeVar("Prepared")

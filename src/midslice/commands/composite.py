@@ -9,15 +9,15 @@ from typing import Any, Literal
 from PIL import Image as Pictures
 
 from midslice.commands.output import check_apart, check_empty
-from midslice.commands.progress import shown_map
-from midslice.datasets.slice_folders import pair_folders
-from midslice.datasets.tables import write_table
-from midslice.dicom.pixels import load_image
-from midslice.dicom.study import Image
 from midslice.errors import InputError
 from midslice.imaging.composite import compose
 from midslice.imaging.registration import align
 from midslice.parallel import forked_map
+from midslice.progress import shown_map
+from midslice.scans.pixels import load_image
+from midslice.scans.readers.slice_folders import pair_folders
+from midslice.scans.study import Image
+from midslice.tables import write_table
 
 COLUMNS = (
     *("t1_file", "t2_file", "composite", "status", "reason"),

@@ -9,8 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from midslice.dicom.study import Image, Study
 from midslice.errors import listed
+from midslice.scans.study import Image, Study
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -12,13 +12,13 @@ from midslice.backbones.hardware import resolve_device
 from midslice.commands.batch import Batch
 from midslice.commands.output import check_apart, claimed
 from midslice.commands.selections import NOT_EXPORTED, Export, pick_studies
-from midslice.datasets.picture_files import find_pictures
-from midslice.datasets.tables import write_table
 from midslice.errors import InputError
 from midslice.model.folder import Model, open_model
 from midslice.model.pictures import classify, prepare
 from midslice.model.slices import GeometryPicker, ModelPicker
+from midslice.pictures.files import find_pictures
 from midslice.settings.reading import Reading
+from midslice.tables import write_table
 from midslice.training.task import Scorer
 
 PICTURES_AT_ONCE = 16

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from midslice.commands.output import PROGRESS, RUN
-from midslice.datasets.labels import LabelledStudy, label_studies
-from midslice.datasets.levels import LEVELS
-from midslice.datasets.tables import Row, read_table, whole_number
-from midslice.dicom.study import Study
 from midslice.errors import InputError, listed
 from midslice.evaluation.statistics import patient_interval
 from midslice.files import read_json
+from midslice.labels.levels import LEVELS
+from midslice.labels.studies import LabelledStudy, label_studies
 from midslice.parallel import forked_map
+from midslice.scans.study import Study
 from midslice.selection.baselines import by_geometry
 from midslice.selection.outcomes import Outcome, figures, judge
 from midslice.selection.picks import Pick, Status
 from midslice.selection.stack import Stack
 from midslice.settings.reading import Reading
+from midslice.tables import Row, read_table, whole_number
 
 SAME_PLACE_MM = 1.0
 REQUIRED: dict[str, list[str]] = {name: [] for name in ("study", "level", "status", "t2_file")}

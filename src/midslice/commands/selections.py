@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 from midslice.commands.batch import Batch
-from midslice.commands.progress import shown_map
-from midslice.datasets.slice_folders import read_studies
-from midslice.datasets.tables import write_table
-from midslice.dicom.choose import choose
-from midslice.dicom.study import Study
 from midslice.errors import InputError, attempt
 from midslice.model.slices import GeometryPicker, ModelPicker, Prepared
 from midslice.plan.store import remove
+from midslice.progress import shown_map
 from midslice.review.cards import write_card
 from midslice.review.page import write_page
+from midslice.scans.choose import choose
+from midslice.scans.readers.slice_folders import read_studies
+from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
+from midslice.tables import write_table
 
 Export = Literal["files", "nifti", "key-objects"]
 
@@ -138,13 +138,13 @@ def _export(
 ) -> list[dict[str, Any]]:
     # Each has a slow library of its own to load.
     if name == "nifti":
-        from midslice.review.nifti import export_nifti
+        from midslice.export.nifti import export_nifti
 
         return export_nifti(study, picks, prepared.alignments, out)
     if name == "key-objects":
-        from midslice.review.key_objects import export_key_objects
+        from midslice.export.key_objects import export_key_objects
 
         return export_key_objects(study, picks, out)
-    from midslice.review.files import export_files
+    from midslice.export.files import export_files
 
     return export_files(study, picks, out)

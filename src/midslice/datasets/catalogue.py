@@ -4,9 +4,9 @@ from midslice.entries import Entry
 
 # (root, labels) -> list[Picture]
 PICTURE_SOURCES = {
-    "pictures": Entry("midslice.datasets.picture_files:read_pictures"),
-    "fields": Entry("midslice.datasets.fields:read_fields"),
-    "torchvision": Entry("midslice.datasets.archives:read_archive"),
+    "pictures": Entry("midslice.pictures.files:read_pictures"),
+    "fields": Entry("midslice.pictures.visual_fields:read_fields"),
+    "torchvision": Entry("midslice.pictures.archives:read_archive"),
 }
 
 # (patients, seed) -> list[Picture]

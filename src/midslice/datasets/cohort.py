@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from midslice.datasets.groups import join
 from midslice.datasets.image_set import OTHER
-from midslice.datasets.levels import LEVELS
 from midslice.errors import InputError, listed
 from midslice.evaluation.splits import UNLABELLED
+from midslice.groups import join
+from midslice.labels.levels import LEVELS
 
 # A slice this near a labelled one is no other disc's mid-height.
 SAME_DISC_MM = 12.0

@@ -24,9 +24,12 @@ def pixel_to_mm(plane: Plane) -> Array:
 
 def mm_to_pixel(fixed: Plane, moving: Plane) -> Array:
     """From a position in `fixed` to the nearest (row, column) of `moving`, by their headers."""
-    axes = np.array([fixed.across, fixed.down]).T
+    axes = np.array([fixed.row_direction, fixed.column_direction]).T
     centre = np.array(fixed.origin) - axes @ pixel_to_mm(fixed)[:2, 2]
-    onto = np.array([moving.down, moving.across]) / np.array(moving.spacing)[:, None]
+    onto = (
+        np.array([moving.column_direction, moving.row_direction])
+        / np.array(moving.spacing)[:, None]
+    )
     return homogeneous(onto @ np.column_stack([axes, centre - moving.origin]))
 
 
@@ -65,7 +68,9 @@ def coarsen(plane: Plane, pixel_mm: float) -> Plane:
     shape, spacing = np.array(plane.pixels.shape), np.array(plane.spacing)
     new_shape = np.clip(np.round(shape * spacing / pixel_mm), 1, shape).astype(int)
     new_spacing = spacing * shape / new_shape
-    origin = plane.origin + (new_spacing - spacing) / 2 @ np.array([plane.down, plane.across])
+    origin = plane.origin + (new_spacing - spacing) / 2 @ np.array(
+        [plane.column_direction, plane.row_direction]
+    )
     return replace(
         plane,
         pixels=resize(plane.pixels, tuple(new_shape.tolist())),

@@ -20,7 +20,7 @@ class Plane:
     """Between rows, then between columns."""
     origin: Vector = (0.0, 0.0, 0.0)
     """The centre of the first pixel."""
-    across: Vector = (1.0, 0.0, 0.0)
+    row_direction: Vector = (1.0, 0.0, 0.0)
     """The direction of increasing column."""
-    down: Vector = (0.0, 1.0, 0.0)
+    column_direction: Vector = (0.0, 1.0, 0.0)
     """The direction of increasing row."""

@@ -8,10 +8,10 @@ import numpy as np
 
 from midslice.arrays import Array
 from midslice.datasets.catalogue import PREPROCESSING
-from midslice.datasets.picture_files import load_picture
 from midslice.errors import InputError, attempt
-from midslice.model.familiarity import strangeness
 from midslice.model.folder import Model
+from midslice.model.out_of_distribution import strangeness
+from midslice.pictures.files import load_picture
 from midslice.records import under
 from midslice.selection.joint import log_chances
 from midslice.training.task import Scorer

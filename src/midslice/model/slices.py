@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.datasets.usable import usable_slices
-from midslice.dicom.pixels import load_image
-from midslice.dicom.study import Study
 from midslice.errors import InputError
 from midslice.imaging.alignment import Alignment
 from midslice.imaging.composite import compose
 from midslice.imaging.plane import Plane
 from midslice.imaging.registration import align
-from midslice.model.familiarity import is_strange_study, strangeness
 from midslice.model.folder import Model
+from midslice.model.out_of_distribution import is_strange_study, strangeness
 from midslice.records import under
+from midslice.scans.pixels import load_image
+from midslice.scans.study import Study
+from midslice.scans.usable import usable_slices
 from midslice.selection.baselines import LOWEST_THREE, by_geometry
-from midslice.selection.heights import Views, read_heights
 from midslice.selection.joint import Selector
+from midslice.selection.offsets import Views, read_heights
 from midslice.selection.picks import Pick
 from midslice.selection.stack import Stack
 from midslice.training.task import Scorer

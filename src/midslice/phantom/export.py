@@ -65,7 +65,9 @@ def write_series(root: Path, study: Study, series: Series, copies: int = 1) -> l
         dataset.SOPInstanceUID = study.uid(series.number, counter)
         dataset.InstanceNumber = counter % len(series.images) + 1
         dataset.ImagePositionPatient = [f"{mm:.4f}" for mm in cut.origin]
-        dataset.ImageOrientationPatient = [f"{part:.8f}" for part in (*cut.across, *cut.down)]
+        dataset.ImageOrientationPatient = [
+            f"{part:.8f}" for part in (*cut.row_direction, *cut.column_direction)
+        ]
         dataset.PixelSpacing = [cut.pixel, cut.pixel]
         dataset.SliceThickness = cut.thickness
         dataset.Rows, dataset.Columns = cut.shape

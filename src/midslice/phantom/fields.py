@@ -7,8 +7,8 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from midslice.arrays import Array
-from midslice.datasets.fields_plot import HUMPHREY_10_2, HUMPHREY_24_2, Eye, Field, Pattern
 from midslice.datasets.picture import Picture
+from midslice.pictures.visual_field_plot import HUMPHREY_10_2, HUMPHREY_24_2, Eye, Field, Pattern
 
 SHARE_TESTED_WITH_10_2 = 0.3
 DEFECT_DEPTH_DB = (7, 32)

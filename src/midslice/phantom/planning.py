@@ -29,12 +29,17 @@ class Cut:
 
     @property
     def normal(self) -> Array:
-        return np.cross(self.across, self.down)
+        return np.cross(self.row_direction, self.column_direction)
 
     @property
     def origin(self) -> Array:
         rows, columns = self.shape
-        return self.centre - self.pixel * ((columns - 1) * self.across + (rows - 1) * self.down) / 2
+        return (
+            self.centre
+            - self.pixel
+            * ((columns - 1) * self.row_direction + (rows - 1) * self.column_direction)
+            / 2
+        )
 
 
 @dataclass(frozen=True)

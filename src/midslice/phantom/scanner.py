@@ -28,7 +28,11 @@ class Scanner:
     def scan(
         self, volume: Volume, pose: Pose, cut: Cut, t2: bool, rng: np.random.Generator
     ) -> Array:
-        steps = [cut.pixel * cut.across, cut.pixel * cut.down, cut.thickness * cut.normal]
+        steps = [
+            cut.pixel * cut.row_direction,
+            cut.pixel * cut.column_direction,
+            cut.thickness * cut.normal,
+        ]
         frame = np.array([cut.origin - pose.shift, *steps]) @ pose.rotation
         signal = paint(volume, frame, self._gain(cut), int(t2))
         # Complex noise in polar form: its power is exponential and its phase uniform.
@@ -44,8 +48,8 @@ class Scanner:
         start = cut.origin - self.spine_centre
         x, y = (
             float(start[axis])
-            + float(cut.down[axis]) * rows[:, None]
-            + float(cut.across[axis]) * columns
+            + float(cut.column_direction[axis]) * rows[:, None]
+            + float(cut.row_direction[axis]) * columns
             for axis in (0, 1)
         )
         depth = 55 - y + x * x / 450

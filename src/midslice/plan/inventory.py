@@ -14,10 +14,10 @@ from typing import Any
 from rich.console import Console
 from rich.progress import track
 
-from midslice.dicom.files import walk
 from midslice.errors import InputError
 from midslice.files import file_digest, json_bytes, key_of, read_json, write_whole
 from midslice.plan.layout import LISTINGS, RECORDED_INPUTS
+from midslice.scans.files import walk
 
 FILES_WORTH_A_PROGRESS_BAR = 2000
 UNREADABLE = "unreadable"

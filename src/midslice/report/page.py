@@ -9,11 +9,11 @@ from pathlib import Path
 import jinja2
 import matplotlib.style
 
-from midslice.datasets.tables import table_bytes
 from midslice.report import bayes, choosing, data, fuzzy, guided, methods, paper_tables
 from midslice.report.answer import answer
 from midslice.report.findings import Findings
 from midslice.report.parts import INK, MUTED, Cell, Figure, Run, Section, Table
+from midslice.tables import table_bytes
 
 OWN_SECTIONS = {"bayes": bayes.section, "guided": guided.section, "fuzzy": fuzzy.section}
 ROWS_UNFOLDED = 16

@@ -11,13 +11,13 @@ from typing import Any
 
 import PIL.Image
 
-from midslice.datasets.tables import as_cell
-from midslice.dicom.pixels import load_image
-from midslice.dicom.study import Image, SlicePair, Study
 from midslice.errors import InputError
 from midslice.imaging.plane import Plane
 from midslice.review import thumbnails
+from midslice.scans.pixels import load_image
+from midslice.scans.study import Image, SlicePair, Study
 from midslice.selection.picks import Pick
+from midslice.tables import as_cell
 
 FOLDER = "review"
 JPEG_QUALITY = 80

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from midslice.datasets.levels import LEVELS
+from midslice.labels.levels import LEVELS
 
 # A study ranks by its most doubtful pick. One that cannot be read offers nothing to decide.
 DOUBT = {"uncertain": 0, "unfamiliar": 0, "failed": 1, "not_covered": 3, "selected": 4}

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from midslice.dicom.study import SlicePair
 from midslice.imaging.plane import Plane, Vector
+from midslice.scans.study import SlicePair
 
 TILE_PIXELS = 320
 SAGITTAL_PIXELS = 640
@@ -24,11 +24,11 @@ FOOT: Vector = (0.0, 0.0, -1.0)
 
 def upright(plane: Plane) -> Plane:
     """A sagittal plane turned head up and back to the right. No pixel changes place."""
-    if abs(np.dot(plane.down, BACK)) > abs(np.dot(plane.across, BACK)):
+    if abs(np.dot(plane.column_direction, BACK)) > abs(np.dot(plane.row_direction, BACK)):
         plane = _transposed(plane)
-    if np.dot(plane.across, BACK) < 0:
+    if np.dot(plane.row_direction, BACK) < 0:
         plane = _mirrored(plane)
-    if np.dot(plane.down, FOOT) < 0:
+    if np.dot(plane.column_direction, FOOT) < 0:
         plane = _transposed(_mirrored(_transposed(plane)))
     return plane
 
@@ -68,7 +68,7 @@ def sheet(planes: Sequence[Plane | None]) -> Image.Image:
 
 def cut_line(sagittal: Plane, pair: SlicePair, length_mm: float) -> list[float] | None:
     """x1, y1, x2, y2 from front to back, in mm from the picture's top left corner."""
-    axes = np.array([sagittal.across, sagittal.down])
+    axes = np.array([sagittal.row_direction, sagittal.column_direction])
     offset = np.subtract(pair.centre, sagittal.origin)
     normal = axes @ pair.normal
     crossing = float(np.linalg.norm(normal))
@@ -84,12 +84,18 @@ def cut_line(sagittal: Plane, pair: SlicePair, length_mm: float) -> list[float] 
 
 
 def _transposed(plane: Plane) -> Plane:
-    return Plane(plane.pixels.T, plane.spacing[::-1], plane.origin, plane.down, plane.across)
+    return Plane(
+        plane.pixels.T,
+        plane.spacing[::-1],
+        plane.origin,
+        plane.column_direction,
+        plane.row_direction,
+    )
 
 
 def _mirrored(plane: Plane) -> Plane:
-    x, y, z = plane.across
+    x, y, z = plane.row_direction
     reach = (plane.pixels.shape[1] - 1) * plane.spacing[1]
     left, back, head = plane.origin
     origin = (left + reach * x, back + reach * y, head + reach * z)
-    return replace(plane, pixels=plane.pixels[:, ::-1], origin=origin, across=(-x, -y, -z))
+    return replace(plane, pixels=plane.pixels[:, ::-1], origin=origin, row_direction=(-x, -y, -z))

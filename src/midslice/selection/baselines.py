@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.datasets.levels import LEVELS
+from midslice.labels.levels import LEVELS
 from midslice.selection.picks import Pick, Status
 from midslice.selection.stack import Stack, middle
 

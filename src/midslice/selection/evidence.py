@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from midslice.arrays import Array
-from midslice.datasets.levels import LEVELS
+from midslice.labels.levels import LEVELS
 from midslice.selection.stack import Stack, middle
 
 # Each term of "slice i is level l", with the weight that it has before any training.

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.dicom.study import Study
+from midslice.scans.study import Study
 
 # A longer run of slices spans more than one disc.
 LONGEST_DISC_SLAB_MM = 36.0

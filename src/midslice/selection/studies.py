@@ -6,7 +6,7 @@ import numpy as np
 
 from midslice.arrays import Array, Arrays
 from midslice.datasets.image_set import ImageSet
-from midslice.selection.heights import Views, learn_gauge, read_heights
+from midslice.selection.offsets import Views, learn_gauge, read_heights
 from midslice.selection.stack import Stack
 
 # The gauge's cost grows with the cube of this.

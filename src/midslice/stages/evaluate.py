@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from midslice.datasets.image_set import ImageSet
-from midslice.datasets.tables import table_bytes
 from midslice.evaluation.leaderboard import SELECTION_FIGURES, Leaderboard, Repeats, leaderboards
 from midslice.evaluation.metrics import METRICS
 from midslice.evaluation.predictions import Row
 from midslice.files import json_bytes
 from midslice.records import read_facts
 from midslice.stages.job import RunningJob
+from midslice.tables import table_bytes
 
 DIGITS = 4
 LEAKY = "Leaky: copies of test images are in training. For comparison with the paper only."

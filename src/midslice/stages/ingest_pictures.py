@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 
-from midslice.datasets.names import name_key, usual_spellings
 from midslice.datasets.picture import Picture
 from midslice.errors import InputError
 from midslice.files import json_bytes, key_of
+from midslice.names import name_key, usual_spellings
 from midslice.stages.job import RunningJob
 from midslice.stages.pictures import read_source
 from midslice.stages.scans import write_pseudonyms

@@ -4,11 +4,11 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-from midslice.datasets.labels import LabelledStudy, label_studies
-from midslice.datasets.usable import usable_slices
 from midslice.errors import InputError, listed
 from midslice.files import json_bytes
+from midslice.labels.studies import LabelledStudy, label_studies
 from midslice.parallel import forked_map
+from midslice.scans.usable import usable_slices
 from midslice.settings.reading import Reading
 from midslice.stages.job import RunningJob
 from midslice.stages.scans import Scans, write_pseudonyms

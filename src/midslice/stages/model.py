@@ -7,8 +7,8 @@ from midslice.arrays import Array, Arrays
 from midslice.evaluation.predictions import Row
 from midslice.files import file_digest, read_json
 from midslice.learners.stored import LENGTH, fit_learner
-from midslice.model.familiarity import learn_familiarity, reference_rows
 from midslice.model.folder import model_files
+from midslice.model.out_of_distribution import learn_familiarity, reference_rows
 from midslice.records import prefixed, read_arrays, read_facts, record_bytes
 from midslice.reduction.folds import fit_reduction
 from midslice.reduction.stored import reduce

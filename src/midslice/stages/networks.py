@@ -6,9 +6,9 @@ from typing import Any
 
 from midslice.arrays import Array
 from midslice.backbones.hardware import resolve_device
-from midslice.datasets.picture_files import find_pictures, load_picture
 from midslice.errors import located
 from midslice.imaging.shrink import shrink
+from midslice.pictures.files import find_pictures, load_picture
 from midslice.plan.inventory import check_unchanged
 from midslice.plan.layout import SCRATCH
 from midslice.plan.store import remove

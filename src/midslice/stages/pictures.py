@@ -5,8 +5,8 @@ from collections.abc import Callable
 from midslice.arrays import Array
 from midslice.datasets.catalogue import PICTURE_SOURCES
 from midslice.datasets.picture import Picture
-from midslice.datasets.picture_files import load_picture
 from midslice.errors import InputError
+from midslice.pictures.files import load_picture
 from midslice.stages.job import RunningJob, thaw
 from midslice.stages.scans import Scans
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from midslice.dicom.pixels import load_plane
 from midslice.errors import InputError
 from midslice.imaging.plane import Plane
+from midslice.scans.pixels import load_plane
 from midslice.stages.scans import Scans
 
 

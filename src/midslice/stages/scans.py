@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from midslice.datasets.tables import read_table, write_table
 from midslice.errors import InputError
 from midslice.files import file_digest, key_of, read_json
 from midslice.plan.inventory import ChangedInput, check_unchanged, list_files
 from midslice.plan.layout import PSEUDONYMS
 from midslice.stages.job import RunningJob
+from midslice.tables import read_table, write_table
 
 
 class Scans:

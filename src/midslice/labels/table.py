@@ -1,0 +1,94 @@
+"""The plain label table: a row for each patient and level, with the slice's number or file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from midslice.errors import InputError, located
+from midslice.labels.levels import parse_level
+from midslice.tables import Row, read_table, whole_number
+
+OTHER = "other"
+NOT_SCANNED = ("none", "not scanned", "not covered", "not_covered")
+
+PATIENT_COLUMNS = (
+    *("patient id", "patient number", "patient no", "pat id"),
+    *("subject", "subject id", "participant", "participant id"),
+)
+
+_REQUIRED = {
+    "level": ("disc", "disc level"),
+    "slice": ("slice number", "slice no", "slice file", "file", "file name", "path", "t2_file"),
+}
+_OPTIONAL = {
+    "patient": (*PATIENT_COLUMNS, "id"),
+    "study": (),
+    "frame": (),
+    "split": (),
+}
+_SPLITS: dict[str, Literal["train", "test"] | None] = {
+    "": None,
+    "train": "train",
+    "training": "train",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True)
+class Label:
+    table: Path
+    line: int
+    patient: str
+    study: str
+    level: str
+    """One of LEVELS, or OTHER for a row that only says whose a slice is."""
+    number: int | None
+    file: str
+    """With no number and no file, the level was not scanned."""
+    frame: int | None
+    """From 1, as in DICOM."""
+    split: Literal["train", "test"] | None
+
+    @property
+    def where(self) -> str:
+        return f"{self.table}, line {self.line}"
+
+
+def read_labels(path: Path) -> list[Label]:
+    """A row with an empty slice labels nothing."""
+    labels = []
+    for row in read_table(path, _REQUIRED, _OPTIONAL):
+        if row["slice"]:
+            with located(f"{path}, line {row.line}"):
+                labels.append(_label(path, row))
+    if not labels:
+        raise InputError(f"{path}: holds no labels.")
+    return labels
+
+
+def parse_split(text: str) -> Literal["train", "test"] | None:
+    if text.casefold() not in _SPLITS:
+        raise InputError(f"the split is {text!r}. Write train or test, or leave it empty.")
+    return _SPLITS[text.casefold()]
+
+
+def _label(path: Path, row: Row) -> Label:
+    if not row["patient"] and not row["study"]:
+        raise InputError("names no patient and no study. Fill in one of these columns.")
+    frame = whole_number(row["frame"])
+    if row["frame"] and not frame:
+        raise InputError(f"the frame is {row['frame']!r}. Write a whole number, from 1.")
+    number = whole_number(row["slice"])
+    is_file = number is None and row["slice"].casefold() not in NOT_SCANNED
+    return Label(
+        table=path,
+        line=row.line,
+        patient=row["patient"],
+        study=row["study"],
+        level=OTHER if row["level"].casefold() == OTHER else parse_level(row["level"]),
+        number=number,
+        file=row["slice"].replace("\\", "/") if is_file else "",
+        frame=frame,
+        split=parse_split(row["split"]),
+    )

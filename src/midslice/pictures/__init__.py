@@ -1,0 +1,1 @@
+"""Sources of labelled pictures: folders, archives and visual fields."""

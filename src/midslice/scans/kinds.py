@@ -1,0 +1,161 @@
+"""What an image shows: T1, T2, or something to skip.
+
+ScanOptions is never consulted: the public data set says fat saturation where fat is bright.
+"""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+from midslice.scans.header import Acquisition
+from midslice.scans.study import Weighting
+from midslice.settings.reading import Reading
+
+T1_MAX_REPETITION_MS = 1200
+T1_MAX_ECHO_MS = 35
+T2_MIN_REPETITION_MS = 1000
+T2_MIN_ECHO_MS = 60
+PROTON_DENSITY_MIN_REPETITION_MS = 1800
+
+
+class Kind(NamedTuple):
+    weighting: Weighting | None = None
+    skip: str = ""
+    """Why the image is of no use. Empty exactly when there is a weighting."""
+    caveat: str = ""
+    preferred: bool = False
+    admitted: bool = False
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    """Matches between non-letters, since descriptions join their words with underscores."""
+    return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)
+
+
+_COMPUTED = {"MPR", "MIP", "PROJECTION IMAGE", "T1 MAP", "T2 MAP"}
+_NOT_MAGNITUDE = {"P", "PHASE", "PHASE MAP", "R", "REAL", "I", "IMAGINARY"}
+_POSITION_DISPLAY = _words(r"pos[ _]?disp")
+_LOCALISER = _words(r"locali[sz]er|loc|\w*scout|survey|3[ -]?pl(ane)?|calibration")
+_INVERSION = _words(r"stir|tirm|flair|ir")
+_GRADIENT = _words(r"trufi|ciss|fiesta|medic|merge|[mb]?ffe|gre|vibe|lava|t2[ _]?star|t2\*")
+_DIFFUSION = _words(r"dwi|dti|adc|diff|diffusion")
+_DIXON = _words(r"m?dixon|ideal|flex")
+# The W of T2W is no water.
+_DIXON_PART = _words(r"(?<!t[12])w|f|water|fat|opp|op|out[ _]?(of[ _])?phase|opp[ _]?phase")
+_CONTRAST = re.compile(r"\+ ?c(?![a-z])|(?<![a-z])c ?\+", re.IGNORECASE)
+_CONTRAST_WORD = _words(r"post|gd|gad\w*|ce|km|contrast")
+_NO_CONTRAST = _words(r"pre|non|without|no|none|wo|w/o")
+_FAT_SUPPRESSED = _words(r"fs|fat[ _]?sat|spir|spair")
+_NAMED: dict[Weighting, re.Pattern[str]] = {
+    "t1": re.compile(r"t1(?!\d)", re.IGNORECASE),
+    "t2": re.compile(r"t2(?!\d)", re.IGNORECASE),
+}
+_LEVEL = _words(r"[ls] ?\d([ /_-]*[ls]?\d)?|upper|lower|sup|inf|repeat|rpt")
+_LUMBAR = _words(r"l[ _-]?s?[ _-]?spine|lumb\w*|lss|lws|whole")
+_ELSEWHERE = _words(
+    r"[ct][ _-]?spine|cervical|thoracic|hws|bws|neck|brain|head|knee|shoulder|abdomen|pelvis|hip"
+)
+
+
+@lru_cache(maxsize=4096)
+def classify(acquisition: Acquisition, description: str, folder: str, reading: Reading) -> Kind:
+    """The settings decide first, then the acquisition values, the description and the folder."""
+    types = set(acquisition.image_type.split("\\"))
+    if acquisition.modality not in ("MR", ""):
+        return Kind(skip="not an MR image")
+    if acquisition.colour:
+        return Kind(skip="colour image")
+    if _POSITION_DISPLAY.search(description) or "POSDISP" in types:
+        return Kind(skip="position display")
+    caveat = _caveat(acquisition, description, types)
+    reason = _unusable(acquisition, description, types)
+    if weighting := _from_settings(description, reading):
+        caveat = f"usually skipped ({reason})" if reason else caveat
+        return Kind(weighting, caveat=caveat, preferred=True, admitted=bool(reason))
+    if reason:
+        return Kind(skip=reason)
+    weighting = _from_timing(acquisition) or _from_name(description) or _from_name(folder)
+    return Kind(weighting, caveat=caveat) if weighting else Kind(skip="neither T1 nor T2")
+
+
+def protocol(description: str) -> str:
+    """Equal for series that differ only in the disc that they cover."""
+    return re.sub(r"[\W_]", "", _LEVEL.sub("", description)).casefold()
+
+
+def names_another_body_part(text: str) -> bool:
+    return bool(_ELSEWHERE.search(text)) and not _LUMBAR.search(text)
+
+
+def _unusable(acquisition: Acquisition, description: str, types: set[str]) -> str:
+    sequence = set(acquisition.sequence.split("\\"))
+    dixon = _is_dixon(description, types)
+    if "LOCALIZER" in types or _LOCALISER.search(description):
+        return "localiser"
+    if dixon and _DIXON_PART.search(" ".join([description, *types])):
+        return "Dixon water, fat or opposed-phase image"
+    # Even the in-phase Dixon image is marked as derived, and so is an archive's lossy copy.
+    if types & _COMPUTED or ("DERIVED" in types and not dixon and not acquisition.lossy):
+        return "derived image"
+    if types & _NOT_MAGNITUDE:
+        return "phase, real or imaginary image"
+    if "IR" in sequence or acquisition.inverted or _INVERSION.search(description):
+        return "inversion-recovery image"
+    if "DIFFUSION" in types or _DIFFUSION.search(description):
+        return "diffusion image"
+    if sequence & {"GR", "GRADIENT"} or _GRADIENT.search(description):
+        return "gradient-echo image"
+    return "proton-density image" if _is_proton_density(acquisition) else ""
+
+
+def _is_dixon(description: str, types: set[str]) -> bool:
+    marks = {"DIXON", "WATER", "FAT", "IN_PHASE", "OPP_PHASE", "OUT_PHASE", "IP", "OP", "W", "F"}
+    return bool(types & marks or _DIXON.search(description))
+
+
+def _caveat(acquisition: Acquisition, description: str, types: set[str]) -> str:
+    agent = acquisition.contrast_agent
+    named = _CONTRAST.search(description) or _CONTRAST_WORD.search(description)
+    if (agent and not _NO_CONTRAST.search(agent)) or (
+        named and not _NO_CONTRAST.search(description)
+    ):
+        return "post-contrast"
+    if _is_dixon(description, types):
+        return "Dixon"
+    if acquisition.fat_suppressed or _FAT_SUPPRESSED.search(description):
+        return "fat-suppressed"
+    return "lossy-compressed" if acquisition.lossy else ""
+
+
+def _from_settings(description: str, reading: Reading) -> Weighting | None:
+    def named_by(patterns: tuple[str, ...]) -> bool:
+        # Brackets are common in descriptions, so only * and ? are special.
+        return any(
+            fnmatchcase(description.casefold(), pattern.casefold().replace("[", "[[]"))
+            for pattern in patterns
+        )
+
+    t1, t2 = named_by(reading.t1_descriptions), named_by(reading.t2_descriptions)
+    return None if t1 == t2 else "t1" if t1 else "t2"
+
+
+def _is_proton_density(acquisition: Acquisition) -> bool:
+    repetition, echo = acquisition.repetition_ms, acquisition.echo_ms
+    if repetition is None or echo is None:
+        return False
+    return repetition >= PROTON_DENSITY_MIN_REPETITION_MS and echo < T2_MIN_ECHO_MS
+
+
+def _from_timing(acquisition: Acquisition) -> Weighting | None:
+    repetition, echo = acquisition.repetition_ms, acquisition.echo_ms
+    if echo and echo >= T2_MIN_ECHO_MS:
+        return "t2" if repetition is None or repetition >= T2_MIN_REPETITION_MS else None
+    if repetition and repetition <= T1_MAX_REPETITION_MS and (echo or 0) <= T1_MAX_ECHO_MS:
+        return "t1"
+    return None
+
+
+def _from_name(text: str) -> Weighting | None:
+    named = [weighting for weighting, pattern in _NAMED.items() if pattern.search(text)]
+    return named[0] if len(named) == 1 else None

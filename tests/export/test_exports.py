@@ -1,0 +1,213 @@
+import gzip
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import highdicom
+import nibabel
+import numpy as np
+import pydicom
+import pytest
+
+from midslice.errors import InputError
+from midslice.export.files import export_files
+from midslice.export.key_objects import export_key_objects
+from midslice.export.nifti import export_nifti
+from midslice.imaging.alignment import Alignment
+from midslice.scans.find import find_studies
+from midslice.selection.picks import Pick
+from midslice.settings.reading import Reading
+from tests.support.dicom_files import PIXEL_MM, noise, write_study
+from tests.support.slices import synthetic_slice
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
+
+PICKS = [
+    Pick("L3/L4", "not_covered", candidate=0),
+    Pick("L4/L5", "uncertain", 4, 5, 0.5),
+    Pick("L5/S1", "selected", 7, confidence=0.9),
+]
+PLANTED = {"PatientName": "Röe^Jane", "PatientBirthDate": "19570203", "StudyDate": "20210405"}
+ENHANCED = Path(nibabel.__file__).parent / "nicom" / "tests" / "data" / "philips_mprage.dcm.gz"
+
+
+def make_study(tmp_path, **options):
+    write_study(tmp_path / "scans" / "Jane 19570203", **options)
+    reading = Reading(sequences="t2") if options.get("t1") == [] else Reading()
+    return next(find_studies(tmp_path / "scans", reading))
+
+
+def alignments(across_mm=0.0, failed=False):
+    affine = np.array([[1, 0, across_mm], [0, 1, 0.0]])
+    return dict.fromkeys([4, 7], Alignment(np.zeros((2, 2)), np.zeros((2, 2)), affine, 1, failed))
+
+
+def nifti(study, picks, out):
+    return export_nifti(study, picks, alignments(), out)
+
+
+def read_nifti(tmp_path, name):
+    volume = nibabel.load(tmp_path / "nifti" / name)
+    return volume, np.asanyarray(volume.dataobj)[:, :, 0].T
+
+
+def as_frames(study, path):
+    pairs = [
+        replace(pair, t1=None, t2=replace(pair.t2, path=path, frame=index, frames=176))
+        for index, pair in enumerate(study.slices)
+    ]
+    return replace(study, slices=pairs)
+
+
+def dciodvfy_errors(path):
+    if not shutil.which("dciodvfy"):
+        pytest.skip("needs dciodvfy, from dicom3tools")
+    report = subprocess.run(["dciodvfy", path], capture_output=True, errors="replace").stderr
+    assert "KeyObjectSelectionDocument" in report
+    return [line for line in report.splitlines() if "Error" in line]
+
+
+@pytest.mark.parametrize("export", [export_files, nifti, export_key_objects])
+def test_exports_hold_the_picks_with_a_slice_under_pseudonyms(export, tmp_path):
+    study, out = make_study(tmp_path, **PLANTED), tmp_path / "out"
+    rows = export(study, PICKS, out)
+    assert [(row["level"], row["status"]) for row in rows] == [
+        ("L4/L5", "uncertain"),
+        ("L5/S1", "selected"),
+    ]
+    (folder,) = out.iterdir()
+    listed = {folder / row[name] for row in rows for name in row if name.endswith("file")}
+    assert listed == set((folder / study.pseudonym).iterdir())
+    assert not any(secret in repr(rows) for secret in ("Jane", "19570203", "20210405"))
+    assert export(study, PICKS[:1], out) == []
+
+
+@pytest.mark.parametrize("export", [export_files, nifti, export_key_objects])
+def test_a_lost_file_or_a_blocked_folder_is_named(export, tmp_path):
+    study = make_study(tmp_path)
+    (tmp_path / "taken").touch()
+    with pytest.raises(InputError, match="taken"):
+        export(study, PICKS, tmp_path / "taken")
+    study.slices[4].t2.path.unlink()
+    with pytest.raises(InputError, match=r"005\.dcm"):
+        export(study, PICKS, tmp_path / "out")
+
+
+def test_files_are_exact_copies(tmp_path):
+    row = export_files(make_study(tmp_path), PICKS, tmp_path)[1]
+    for weighting in ("t1", "t2"):
+        source = tmp_path / "scans" / "Jane 19570203" / weighting.upper() / "008.dcm"
+        assert (tmp_path / "files" / row[f"{weighting}_file"]).read_bytes() == source.read_bytes()
+
+
+def test_a_multi_frame_file_is_copied_once(tmp_path):
+    rows = export_files(as_frames(make_study(tmp_path), ENHANCED), PICKS, tmp_path)
+    assert [row["t2_frame"] for row in rows] == [5, 8]
+    assert len(list((tmp_path / "files").glob("*/*"))) == 1
+
+
+def test_nifti_has_the_values_and_the_oblique_geometry_of_the_dicom_file(tmp_path):
+    t1, t2 = noise(9, 1, shape=(10, 14)), noise(9, 2, shape=(10, 14))
+    study = make_study(tmp_path, t1=t1, t2=t2, PixelSpacing=[0.5, 0.75], **PLANTED)
+    row = nifti(study, PICKS, tmp_path)[1]
+    header = pydicom.dcmread(study.slices[7].t1.path)
+    to_patient = highdicom.spatial.PixelToReferenceTransformer(
+        header.ImagePositionPatient, header.ImageOrientationPatient, header.PixelSpacing
+    )
+    corners = np.array([[0, 0], [13, 0], [0, 9]])
+    for name, expected in ((row["t1_file"], t1[7]), (row["t2_file"], t2[7])):
+        volume, pixels = read_nifti(tmp_path, name)
+        assert pixels.dtype == np.int16
+        assert np.array_equal(pixels, expected)
+        assert volume.header.get_zooms() == pytest.approx((0.75, 0.5, 4))
+        for affine in (volume.get_qform(), volume.get_sform()):
+            places = nibabel.affines.apply_affine(affine, np.c_[corners, [0, 0, 0]])
+            assert places * [-1, -1, 1] == pytest.approx(to_patient(corners), abs=0.01)
+        stored = gzip.decompress((tmp_path / "nifti" / name).read_bytes())
+        assert not any(secret in stored for secret in (b"Jane", b"19570203", b"20210405"))
+
+
+@pytest.mark.parametrize(
+    ("change", "tags", "kind"),
+    [
+        (lambda pixels: pixels * 16, {}, np.uint16),
+        (lambda pixels: pixels.astype(np.int16) - 2000, {}, np.int16),
+        (lambda pixels: pixels, {"RescaleSlope": 1.25, "RescaleIntercept": 0}, np.float32),
+    ],
+)
+def test_t2_alone_loses_no_value(change, tags, kind, tmp_path):
+    t2 = [change(pixels) for pixels in noise(9, 2)]
+    row = export_nifti(make_study(tmp_path, t1=[], t2=t2, **tags), PICKS, {}, tmp_path)[0]
+    assert (row["t1_file"], row["registration"]) == (None, "none")
+    _, pixels = read_nifti(tmp_path, row["t2_file"])
+    assert pixels.dtype == kind
+    assert np.array_equal(pixels, t2[4] * tags.get("RescaleSlope", 1))
+
+
+def test_the_given_alignment_is_applied_and_a_failed_one_is_flagged(tmp_path):
+    t2 = noise(9, 2)
+    given = alignments(failed=True) | {4: alignments(across_mm=2 * PIXEL_MM)[4]}
+    rows = export_nifti(make_study(tmp_path, t2=t2), PICKS, given, tmp_path)
+    assert [row["registration"] for row in rows] == ["registered", "failed"]
+    assert np.array_equal(read_nifti(tmp_path, rows[0]["t2_file"])[1][:, :-2], t2[4][:, 2:])
+
+
+def test_a_slice_without_an_alignment_is_registered(tmp_path):
+    t1, t2 = (synthetic_slice(is_t2).pixels.astype(np.uint16) for is_t2 in (False, True))
+    moved = np.roll(t2, 3, axis=1)
+    study = make_study(tmp_path, t1=[t1 + i for i in range(9)], t2=[moved + i for i in range(9)])
+    (row,) = export_nifti(study, [Pick("L3/L4", "selected", 0)], {}, tmp_path)
+    _, registered = read_nifti(tmp_path, row["t2_file"])
+    assert np.corrcoef(registered.ravel(), t2.ravel())[0, 1] > 0.995
+    assert np.corrcoef(moved.ravel(), t2.ravel())[0, 1] < 0.95
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        PLANTED | {"PatientID": "7", "PatientSex": "F", "IssuerOfPatientID": "North"},
+        {},
+        dict.fromkeys(["PatientID", "PatientName", "PatientSex", "StudyDate", "AccessionNumber"]),
+        {"PatientName": "anon", "PatientSex": "U", "PatientBirthDate": "X", "StudyID": "x" * 30},
+        {"PatientBirthDate": "00000000", "StudyTime": "12:30", "AccessionNumber": ["1", "2"]},
+    ],
+    ids=["named", "emptied", "stripped", "invalid", "malformed"],
+)
+def test_key_objects_are_valid_and_point_to_the_picks(tags, tmp_path):
+    study = make_study(tmp_path, **tags)
+    rows = export_key_objects(study, PICKS, tmp_path)
+    assert rows == export_key_objects(study, PICKS, tmp_path / "again")
+    path = tmp_path / "key-objects" / rows[1]["file"]
+    document = pydicom.dcmread(path)
+    sources = [pydicom.dcmread(image.path) for image in (study.slices[7].t1, study.slices[7].t2)]
+    description, *images = document.ContentSequence
+    assert "L5/S1" in description.TextValue
+    assert [item.ReferencedSOPSequence[0].ReferencedSOPInstanceUID for item in images] == [
+        source.SOPInstanceUID for source in sources
+    ]
+    assert document.StudyInstanceUID == sources[0].StudyInstanceUID
+    assert document.get("IssuerOfPatientID") == tags.get("IssuerOfPatientID")
+    assert document.PatientName == (tags.get("PatientName") or "")
+    assert dciodvfy_errors(path) == []
+
+
+def test_a_key_object_points_to_one_frame_of_an_enhanced_file(tmp_path):
+    source = tmp_path / "enhanced.dcm"
+    source.write_bytes(gzip.decompress(ENHANCED.read_bytes()))
+    row = export_key_objects(as_frames(make_study(tmp_path), source), PICKS, tmp_path)[0]
+    path = tmp_path / "key-objects" / row["file"]
+    reference = pydicom.dcmread(path).ContentSequence[1].ReferencedSOPSequence[0]
+    assert reference.ReferencedFrameNumber == 5
+    assert dciodvfy_errors(path) == []
+
+
+@pytest.mark.parametrize("uid", ["", "1.2.3"], ids=["none", "another"])
+def test_a_key_object_needs_one_study_uid(uid, tmp_path):
+    study = make_study(tmp_path)
+    header = pydicom.dcmread(study.slices[7].t2.path)
+    header.StudyInstanceUID = uid
+    header.save_as(study.slices[7].t2.path)
+    with pytest.raises(InputError, match="StudyInstanceUID"):
+        export_key_objects(study, PICKS, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
