@@ -1,0 +1,1 @@
+"""The lumbar discs on the sagittal series: the finder, its training, and movement."""
