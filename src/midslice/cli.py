@@ -83,6 +83,14 @@ def phantom(
     missing: Annotated[
         float, Option(min=0, max=1, help="The share of patients with a disc not scanned.")
     ] = 0,
+    movement: Annotated[
+        float,
+        Option(
+            min=0,
+            max=20,
+            help="The most, in mm, that a patient moves between the sagittal and the axial series.",
+        ),
+    ] = 3,
     cores: Cores = None,
 ) -> None:
     """Write a synthetic DICOM cohort and its labels."""
@@ -90,7 +98,7 @@ def phantom(
     from midslice.phantom.cohort import write_cohort
 
     check_empty(folder)
-    write_cohort(folder, patients, seed, missing, cores)
+    write_cohort(folder, patients, seed, missing, cores, movement)
     print(f"Wrote {patients} synthetic patients and their labels to {folder}.")
 
 

@@ -8,8 +8,9 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from midslice.errors import InputError
-from midslice.phantom.cohort import write_cohort, write_labels, write_patient
+from midslice.phantom.cohort import write_cohort, write_patient
 from midslice.phantom.patient import Quirk
+from midslice.phantom.truth import write_labels
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,9 @@ def contents(root):
 
 def series_of(cohort, quirk, pattern):
     root, truths = cohort
-    truth = next(truth for truth in truths if truth.quirks == ([quirk.name] if quirk else []))
+    truth = next(
+        truth for truth in truths if (quirk.name in truth.quirks if quirk else not truth.quirks)
+    )
     (folder,) = root.glob(f"01_MRI_Data/{truth.number:04d}/*/{pattern}")
     return [pydicom.dcmread(path) for path in sorted(folder.iterdir())]
 
@@ -79,21 +82,23 @@ def test_each_kind_of_series_is_a_conformant_mr_image(cohort):
 def test_quirks_reach_the_files(cohort):
     assert series_of(cohort, Quirk.NARROW, "T2_TSE_TRA*")[0].pixel_array.shape == (320, 310)
     assert series_of(cohort, Quirk.FEET_FIRST, "T1_TSE_TRA*")[0].PatientPosition == "FFS"
-    box = series_of(cohort, Quirk.ONLY_BOX, "T2_TSE_TRA*")
+    box = series_of(cohort, Quirk.CONTINUOUS, "T2_TSE_TRA*")
     assert len({tuple(image.ImageOrientationPatient) for image in box}) == 1
     twice = series_of(cohort, Quirk.DUPLICATES, "T2_TSE_TRA*")
     assert len({image.PixelData for image in twice}) == len(twice) / 2
-    assert [truth.number for truth in cohort[1][-3:]] == [17, 23, 35]
+    assert [truth.number for truth in cohort[1][-3:]] == [14, 23, 35]
 
 
-def test_sagittal_and_axial_images_agree_where_their_planes_cross(cohort):
-    sagittal = series_of(cohort, None, "T2_TSE_SAG*")[1]
+def test_sagittal_and_axial_images_agree_where_they_cross_after_the_true_shift(cohort):
+    series = series_of(cohort, None, "T2_TSE_SAG*")
+    sagittal, moved = series[len(series) // 2], cohort[1][0].discs["L4/L5"].shift
     corner, back, foot, size = axes(sagittal)
+    corner, left = corner + moved, np.cross(back, foot)
     seen_axially, points = [], []
     for image in series_of(cohort, None, "T2_TSE_TRA*"):
         origin, across, down, pixel = axes(image)
         row = np.arange(130, 200)
-        column = (corner[0] - origin[0] - row * pixel * down[0]) / (pixel * across[0])
+        column = ((corner - origin) @ left - row * pixel * (down @ left)) / (pixel * across @ left)
         seen_axially += [*map_coordinates(image.pixel_array, [row, column], order=1)]
         points += [*(origin + pixel * (np.outer(row, down) + np.outer(column, across)))]
 
@@ -103,6 +108,19 @@ def test_sagittal_and_axial_images_agree_where_their_planes_cross(cohort):
 
     assert agreement(0) > 0.85
     assert all(agreement(0) > agreement(mm * axis) for mm in (-2, 2) for axis in (foot, back))
+
+
+def test_the_true_back_edge_is_where_the_painted_disc_meets_the_canal(cohort):
+    root, truths = cohort
+    steps, profiles = np.arange(-6, 6, 0.5), []
+    for disc in (disc for truth in truths for disc in truth.discs.values() if disc.file):
+        image = pydicom.dcmread(root / disc.file)
+        origin, across, down, pixel = axes(image)
+        at = np.array([down, across]) @ (disc.back + np.outer(steps, down) - origin).T / pixel
+        profile = map_coordinates(image.pixel_array.astype(float), at, order=1)
+        profiles.append(profile / profile.max())
+    # On T2 the annulus is dark, and within 2 mm behind it come the dura and the bright fluid.
+    assert 0 <= steps[np.argmax(np.median(profiles, axis=0) > 0.4)] <= 2
 
 
 def test_a_larger_cohort_holds_a_smaller_one_and_seeds_share_no_uid(tmp_path):
@@ -130,7 +148,13 @@ def test_a_disc_that_was_not_scanned_is_zero_and_none(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [((0, 0), "one patient"), ((1, -1), "seed"), ((1, 0, 1.5), "share")]
+    ("arguments", "cause"),
+    [
+        ((0, 0), "one patient"),
+        ((1, -1), "seed"),
+        ((1, 0, 1.5), "share"),
+        ((1, 0, 0, 1, -1), "movement"),
+    ],
 )
 def test_bad_arguments_are_named(tmp_path, arguments, cause):
     with pytest.raises(InputError, match=cause):

@@ -1,6 +1,6 @@
 """One synthetic patient's lower back, as tubes in painting order. Sizes are in mm."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,9 +10,16 @@ from midslice.phantom.shapes import Tube, dome
 from midslice.phantom.spine import LEVELS, S, Spine, gentler
 
 
-def draw_anatomy(spine: Spine, rng: np.random.Generator) -> list[Tube]:
+@dataclass(frozen=True)
+class Anatomy:
+    tubes: list[Tube]
+    discs: Tube
+    """At each disc's mid-height, the outline of its annulus, without any herniation."""
+
+
+def draw_anatomy(spine: Spine, rng: np.random.Generator) -> Anatomy:
     body = _Body(spine, rng)
-    return [
+    tubes = [
         *body.trunk(),
         *body.bowel(),
         *body.both_sides(body.kidney()),
@@ -24,6 +31,7 @@ def draw_anatomy(spine: Spine, rng: np.random.Generator) -> list[Tube]:
         *body.canal(),
         *body.both_sides(body.roots()),
     ]
+    return Anatomy(tubes, next(tube for tube in tubes if tube.tissue is tissues.ANNULUS))
 
 
 class _Body:

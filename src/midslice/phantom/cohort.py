@@ -1,8 +1,6 @@
 """A synthetic lumbar MRI cohort, in the layout of the public data set and with its label files."""
 
-import csv
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import count, islice
@@ -15,64 +13,74 @@ from midslice.parallel import forked_map
 from midslice.phantom.anatomy import draw_anatomy
 from midslice.phantom.export import Series, Study, Timing, write_series
 from midslice.phantom.painter import Volume, tabulate
-from midslice.phantom.patient import Patient, Quirk, draw_patient
-from midslice.phantom.planning import Cut, plan_box, plan_localiser, plan_sagittal
+from midslice.phantom.patient import PUBLIC_LEVELS, USUAL_MOVEMENT_MM, Patient, Quirk, draw_patient
+from midslice.phantom.planning import Cut, plan_localiser, plan_stack
 from midslice.phantom.scanner import draw_scanner
 from midslice.phantom.spine import Pose
+from midslice.phantom.truth import PatientTruth, true_discs, write_labels
 
 _UNUSED_NUMBERS = {18, 28, 45, 49, 54, 59, 66, 76, *range(79, 575, 10)}
-# Deviations of the movement between two series. People shift more in the plane than through it.
+# Deviations of the movement between two axial series. It is mostly in their plane.
 _MOVE_DEGREES = np.array([0.15, 0.15, 0.5])
 _MOVE_MM = np.array([0.8, 0.8, 0.3])
-
-_README = """\
-Everything here is synthetic: midslice computed the scans from a model of the lower back, and no
-person was scanned. The folders and the files Slices Numbers.csv, T1_Subfolders.csv and
-T2_Subfolders.csv follow the public Lumbar Spine MRI data set. labels.csv gives the same labels by
-file: for each disc, the T2 slice nearest to its mid-height, or "none" if it was not scanned.
-Scores on these images say nothing about real patients.
-"""
-
-
-@dataclass(frozen=True)
-class PatientTruth:
-    """What was written for one patient, in plain values that JSON can hold."""
-
-    number: int
-    t1_entry: str
-    t2_entry: str
-    slice_numbers: dict[str, int]
-    """By level, the 1-based position in the labelled series; 0 for a disc not scanned."""
-    t2_files: dict[str, str | None]
-    """By level, the labelled file's path under the cohort's root."""
-    quirks: list[str]
-    """Names of `Quirk` members. With AMBIGUOUS, the entries match two different studies."""
+LARGEST_MOVEMENT_MM = 20
 
 
 def write_cohort(
-    root: Path, patients: int, seed: int, missing_share: float = 0.0, workers: int | None = 1
+    root: Path,
+    patients: int,
+    seed: int,
+    missing_share: float = 0.0,
+    workers: int | None = 1,
+    movement: float = USUAL_MOVEMENT_MM,
+    field_of_view: float | None = None,
 ) -> list[PatientTruth]:
+    """Write the first `patients` of a seed, as `write_patient` does, and their label tables."""
     if patients < 1:
         raise InputError(f"A synthetic cohort needs at least one patient, not {patients}.")
-    write = partial(write_patient, root, seed=seed, missing_share=missing_share)
+    write = partial(
+        write_patient,
+        root,
+        seed=seed,
+        missing_share=missing_share,
+        movement=movement,
+        field_of_view=field_of_view,
+    )
     truths = list(forked_map(write, range(patients), workers))
     write_labels(root, truths)
     return truths
 
 
-def write_patient(root: Path, index: int, seed: int, missing_share: float = 0.0) -> PatientTruth:
-    """Write one patient's studies. The bytes depend on the last three arguments alone."""
+def write_patient(
+    root: Path,
+    index: int,
+    seed: int,
+    missing_share: float = 0.0,
+    movement: float = USUAL_MOVEMENT_MM,
+    field_of_view: float | None = None,
+) -> PatientTruth:
+    """Write one patient's studies. The same arguments always give the same bytes.
+
+    `movement` is the most, in mm, that the spine moves between the sagittal and the axial series.
+    `field_of_view`, in mm, replaces the axial one that would be drawn. Neither changes the
+    patient's anatomy or labels.
+    """
     if seed < 0:
         raise InputError(f"The synthetic cohort's seed is {seed}; it cannot be negative.")
     if not 0 <= missing_share <= 1:
         raise InputError(f"The share of patients missing a disc is {missing_share}; give 0 to 1.")
-    patient = draw_patient(index, seed, missing_share)
+    if not 0 <= movement <= LARGEST_MOVEMENT_MM:
+        raise InputError(f"The movement is {movement} mm; give 0 to {LARGEST_MOVEMENT_MM}.")
+    patient = draw_patient(index, seed, missing_share, movement, field_of_view)
+    labels = {level: patient.labels[level] for level in PUBLIC_LEVELS}
     quirks = patient.quirks
     rng = np.random.default_rng([seed, index, 1, 1])
-    volume = tabulate(patient.spine, draw_anatomy(patient.spine, rng), rng)
+    anatomy = draw_anatomy(patient.spine, rng)
+    volume = tabulate(patient.spine, anatomy.tubes, rng)
     study = Study(
         patient=next(islice((n for n in count(1) if n not in _UNUSED_NUMBERS), index, None)),
-        identity=f"midslice phantom {seed} {index} {patient.labels}",
+        identity=f"midslice phantom {seed} {index} {labels}",
+        variant=f"{movement:g} {patient.protocol.pixel}",
         started=datetime(2015, 9, 1, 8) + timedelta(int(rng.integers(300)), rng.uniform(0, 36000)),
         age=int(rng.integers(20, 75)),
         sex=str(rng.choice(["F", "M"])),
@@ -92,37 +100,20 @@ def write_patient(root: Path, index: int, seed: int, missing_share: float = 0.0)
         entries = t1.folder, t2.folder
     else:
         entries = "T1_TSE_TRA", t2.name if Quirk.EXTRA_BOX in quirks else "T2_TSE_TRA"
-    labels = patient.labels.items()
     return PatientTruth(
         study.patient,
+        study.folder.as_posix(),
         *entries,
-        slice_numbers={level: 0 if at is None else at + 1 for level, at in labels},
-        t2_files={level: None if at is None else files[at].as_posix() for level, at in labels},
+        slice_numbers={level: 0 if at is None else at + 1 for level, at in labels.items()},
+        discs=true_discs(patient, anatomy, files),
         quirks=sorted(quirk.name for quirk in quirks),
     )
-
-
-def write_labels(root: Path, truths: Sequence[PatientTruth]) -> None:
-    def write(name: str, rows: Iterable[Sequence[object]]) -> None:
-        with (root / name).open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file, lineterminator="\n").writerows(rows)
-
-    write("Slices Numbers.csv", ([t.number, *t.slice_numbers.values()] for t in truths))
-    write("T1_Subfolders.csv", ([t.t1_entry] for t in truths))
-    write("T2_Subfolders.csv", ([t.t2_entry] for t in truths))
-    plain = [
-        (f"{truth.number:04d}", level, file or "none")
-        for truth in truths
-        for level, file in truth.t2_files.items()
-    ]
-    write("labels.csv", [("patient", "level", "slice"), *plain])
-    (root / "README.txt").write_text(_README, encoding="utf-8")
 
 
 def _on_another_day(patient: Patient, rng: np.random.Generator) -> Patient:
     """The same plan on a patient who lies a little differently. It has no labels."""
     pose = patient.pose.moved(rng, np.ones(3), np.array([3, 3, 3]))
-    return replace(patient, pose=pose, quirks=frozenset(), labels={})
+    return replace(patient, pose=pose, sagittal_poses=(pose, pose), quirks=frozenset(), labels={})
 
 
 class _Visit:
@@ -142,13 +133,14 @@ class _Visit:
         """The main axial T1 and T2 series, and the T2 files."""
         patient, rng = self.patient, self.rng
         spine, pose, quirks = patient.spine, patient.pose, patient.quirks
-        localiser = self._scan("localizer", self.t1, plan_localiser(spine, pose), pose)
+        first, second = patient.sagittal_poses
+        localiser = self._scan("localizer", self.t1, plan_localiser(spine, pose), first)
         others = [
             localiser,
-            self._scan("t2_tse_sag_384", self.t2, plan_sagittal(spine, pose), pose),
-            self._scan("t1_tse_sag_320", self.t1, plan_sagittal(spine, pose), pose),
+            self._scan("t2_tse_sag_384", self.t2, patient.sagittal_cuts, first),
+            self._scan("t1_tse_sag_320", self.t1, patient.sagittal_cuts, second),
         ]
-        box = Quirk.ONLY_BOX in quirks
+        box = Quirk.CONTINUOUS in quirks
         t2_name = "t2_tse_tra_BOX" if box else "t2_tse_tra_384"
         if Quirk.REPEATED_T2 in quirks:
             others.append(self._scan(t2_name, self.t2, patient.cuts, self._moved(3)))
@@ -156,7 +148,7 @@ class _Visit:
         t1_name = "t1_tse_tra_BOX" if box else "t1_tse_tra"
         t1 = self._scan(t1_name, self.t1, patient.cuts, self._moved(rng.choice([0.5, 1, 1, 2])))
         if Quirk.EXTRA_BOX in quirks:
-            cuts = plan_box(spine, pose, patient.protocol, rng)
+            cuts = plan_stack(spine, pose, patient.protocol, 2, rng)
             others.append(self._scan("t2_tse_tra_BOX", self.t2, cuts, self._moved(1)))
         display = f"PosDisp: [{t2.number}] {t2_name}"
         others.append(Series(5001, display, self.t2, localiser.images[:2], derived=True))

@@ -17,6 +17,8 @@ class Study:
     patient: int
     identity: str
     """What its UIDs are derived from."""
+    variant: str
+    """Tells apart the images of one study that was scanned in different ways."""
     started: datetime
     age: int
     sex: str
@@ -62,7 +64,7 @@ def write_series(root: Path, study: Study, series: Series, copies: int = 1) -> l
     dataset = _header(study, series)
     paths = []
     for counter, (cut, pixels) in enumerate(series.images * copies):
-        dataset.SOPInstanceUID = study.uid(series.number, counter)
+        dataset.SOPInstanceUID = study.uid(study.variant, series.number, counter)
         dataset.InstanceNumber = counter % len(series.images) + 1
         dataset.ImagePositionPatient = [f"{mm:.4f}" for mm in cut.origin]
         dataset.ImageOrientationPatient = [
@@ -104,7 +106,7 @@ def _header(study: Study, series: Series) -> Dataset:
         "ReferringPhysicianName": "",
         "FrameOfReferenceUID": study.uid("frame"),
         "PositionReferenceIndicator": "",
-        "SeriesInstanceUID": study.uid(series.number),
+        "SeriesInstanceUID": study.uid(study.variant, series.number),
         "SeriesNumber": series.number,
         "SeriesDescription": series.description,
         "ScanningSequence": "SE",

@@ -12,6 +12,7 @@ from midslice.phantom.spine import Pose, Spine
 _AIM_DEVIATION = 0.32
 # Of an even slab's two central slices, how often the lower one is aimed at the disc.
 _LOWER_SHARE = 2 / 3
+_FIELDS_OF_VIEW = range(160, 301, 10)
 
 _LEFT, _BACK, _HEAD = np.eye(3)
 
@@ -21,8 +22,8 @@ class Cut:
     """One planned slice, in patient coordinates."""
 
     centre: Array
-    across: Array
-    down: Array
+    row_direction: Array
+    column_direction: Array
     shape: tuple[int, int]
     pixel: float
     thickness: float
@@ -34,12 +35,14 @@ class Cut:
     @property
     def origin(self) -> Array:
         rows, columns = self.shape
-        return (
-            self.centre
-            - self.pixel
-            * ((columns - 1) * self.row_direction + (rows - 1) * self.column_direction)
-            / 2
-        )
+        diagonal = (columns - 1) * self.row_direction + (rows - 1) * self.column_direction
+        return self.centre - self.pixel * diagonal / 2
+
+    def frame(self, pose: Pose) -> Array:
+        """Its origin and its three steps, in the coordinates of a spine that lies at `pose`."""
+        steps = self.pixel * self.row_direction, self.pixel * self.column_direction
+        vectors = self.origin - pose.shift, *steps, self.thickness * self.normal
+        return np.array(vectors) @ pose.rotation
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,10 @@ class Protocol:
     step: float
 
 
-def draw_protocol(rng: np.random.Generator, columns: int) -> Protocol:
-    pixel = rng.choice([0.6875, 0.625, 0.71875, 0.78125], p=[0.88, 0.04, 0.05, 0.03])
+def draw_protocol(rng: np.random.Generator, columns: int, field_of_view: float | None) -> Protocol:
+    drawn = _FIELDS_OF_VIEW[int(rng.random() * len(_FIELDS_OF_VIEW))]
     step = rng.choice([4.4, 4.8, 5.2], p=[0.92, 0.06, 0.02])
-    return Protocol((320, columns), float(pixel), float(step))
+    return Protocol((320, columns), (field_of_view or drawn) / 320, float(step))
 
 
 def spread(seed: int, position: int, prime: int) -> float:
@@ -88,24 +91,37 @@ def plan_slabs(
     return cuts
 
 
-def plan_box(spine: Spine, pose: Pose, protocol: Protocol, rng: np.random.Generator) -> list[Cut]:
-    """One parallel stack from above L3/L4 to below L5/S1."""
-    normal = pose.rotation @ spine.normal(rng.uniform(0.7, 1.3))
-    top, bottom = pose.place(spine.centre(2.3)), pose.place(spine.centre(-0.3))
+def plan_stack(
+    spine: Spine, pose: Pose, protocol: Protocol, highest: int, rng: np.random.Generator
+) -> list[Cut]:
+    """Parallel slices from above the disc `highest` to below L5/S1.
+
+    Half of such stacks are tilted to about L4/L5, and the others are not tilted at all.
+    """
+    tilted = pose.rotation @ spine.normal(rng.uniform(0.7, 1.3))
+    normal = tilted if rng.random() < 0.5 else _HEAD
+    top, bottom = pose.place(spine.centre(highest + 0.3)), pose.place(spine.centre(-0.3))
     count = int((top - bottom) @ normal / protocol.step) + 2
-    return _slab(top, normal, np.zeros(3), rng.random() - np.arange(count), protocol)
+    steps = rng.random() - 0.5 + (count - 1) / 2 - np.arange(count)
+    return _slab((top + bottom) / 2, normal, rng.normal(0, [2.5, 7, 0]), steps, protocol)
 
 
-def plan_sagittal(spine: Spine, pose: Pose) -> list[Cut]:
-    centre = pose.place(spine.centre(1.7)) + 25 * _BACK
-    return [Cut(centre + x * _LEFT, _BACK, -_HEAD, (256, 256), 1.09375, 4) for x in (-4.8, 0, 4.8)]
+def plan_sagittal(spine: Spine, pose: Pose, rng: np.random.Generator) -> list[Cut]:
+    """A stack across the spine, from right to left. Its middle slice may miss the midline."""
+    centre = pose.place(spine.centre(1.7)) + 25 * _BACK + rng.normal(0, [2.5, 6, 8])
+    turn = pose.moved(rng, degrees=np.array([0, 1, 1.5]), mm=np.zeros(3)).rotation
+    left, back, head = turn.T
+    count, step = rng.choice([11, 13, 15], p=[0.4, 0.4, 0.2]), rng.choice([4.4, 4.8])
+    pixel = float(rng.choice([260, 280, 300, 320])) / 256
+    sides = step * (np.arange(count) - count // 2)
+    return [Cut(centre + x * left, back, -head, (256, 256), pixel, 4) for x in sides]
 
 
 def plan_localiser(spine: Spine, pose: Pose) -> list[Cut]:
     """A sagittal, a coronal and an untilted axial view."""
     centre = pose.place(spine.centre(1.7))
     axes = (_BACK, -_HEAD), (_LEFT, -_HEAD), (_LEFT, _BACK)
-    return [Cut(centre, across, down, (128, 128), 2.5, 8) for across, down in axes]
+    return [Cut(centre, *directions, (128, 128), 2.5, 8) for directions in axes]
 
 
 def nearest_cut(cuts: list[Cut], point: Array) -> int:
@@ -114,11 +130,11 @@ def nearest_cut(cuts: list[Cut], point: Array) -> int:
 
 def _slab(point: Array, normal: Array, shift: Array, steps: Array, protocol: Protocol) -> list[Cut]:
     normal = normal / np.linalg.norm(normal)
-    across = np.cross(_BACK, normal)
-    across /= np.linalg.norm(across)
-    down = np.cross(normal, across)
-    middle = point + shift[0] * across + shift[1] * down
+    left = np.cross(_BACK, normal)
+    left /= np.linalg.norm(left)
+    back = np.cross(normal, left)
+    middle = point + shift[0] * left + shift[1] * back
     return [
-        Cut(middle + step * protocol.step * normal, across, down, protocol.shape, protocol.pixel, 4)
+        Cut(middle + step * protocol.step * normal, left, back, protocol.shape, protocol.pixel, 4)
         for step in steps
     ]

@@ -28,13 +28,7 @@ class Scanner:
     def scan(
         self, volume: Volume, pose: Pose, cut: Cut, t2: bool, rng: np.random.Generator
     ) -> Array:
-        steps = [
-            cut.pixel * cut.row_direction,
-            cut.pixel * cut.column_direction,
-            cut.thickness * cut.normal,
-        ]
-        frame = np.array([cut.origin - pose.shift, *steps]) @ pose.rotation
-        signal = paint(volume, frame, self._gain(cut), int(t2))
+        signal = paint(volume, cut.frame(pose), self._gain(cut), int(t2))
         # Complex noise in polar form: its power is exponential and its phase uniform.
         deviation = self.noise * (1.25 if t2 else 1.0)
         power = rng.standard_exponential(cut.shape, np.float32) * (2 * deviation**2)
