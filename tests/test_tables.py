@@ -22,7 +22,7 @@ COLUMNS = {"patient": ["patient id"], "slice": []}
 def test_tables_as_people_save_them(tmp_path, text, line):
     (tmp_path / "a.csv").write_bytes(text.encode())
     [row] = read_table(tmp_path / "a.csv", COLUMNS)
-    assert (row, row.line) == ({"patient": "07", "slice": "3"}, line)
+    assert (row, row.place) == ({"patient": "07", "slice": "3"}, f"line {line}")
 
 
 def test_excel(tmp_path):
@@ -57,3 +57,29 @@ def test_text_stays_text_and_comes_back(tmp_path_factory, text):
     _, (cell, number) = csv.reader(path.read_text().splitlines())
     assert not cell.startswith(tuple("=+-@")) and number == "-1.5"
     assert read_table(path, COLUMNS)[0]["patient"] == text
+
+
+def test_every_sheet_is_read_or_named(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for rows in ([["patient", "slice"], [1, 2]], [["Notes"]], [["Slice", "Patient"], [4, 3]]):
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    rows = read_table(tmp_path / "a.xlsx", COLUMNS)
+    assert rows == [{"patient": "1", "slice": "2"}, {"patient": "3", "slice": "4"}]
+    assert [row.place for row in rows] == ["sheet 2, line 2", "sheet 4, line 2"]
+    assert "sheet 3 is not read" in caplog.text and "sheet 1" not in caplog.text
+
+
+@pytest.mark.parametrize("cell", ["NA", "n/a", "#N/A", "NaN", "<NA>", "NULL", "."])
+def test_na_is_an_empty_cell(tmp_path, cell):
+    (tmp_path / "a.csv").write_text(f"patient,slice\n7,{cell}\n{cell},{cell}\n")
+    assert read_table(tmp_path / "a.csv", COLUMNS) == [{"patient": "7", "slice": ""}]
+
+
+@pytest.mark.parametrize("name", ["R\udcfccken/1.dcm", "Rücken", "Nan", "'NA", "T2\\udc.dcm"])
+def test_a_folder_name_comes_back_from_a_table_in_utf8(tmp_path, name):
+    write_table(tmp_path / "a.csv", ["patient", "slice"], [[name, float("nan")]])
+    assert (tmp_path / "a.csv").read_text(encoding="utf-8").endswith(",nan\n")
+    assert read_table(tmp_path / "a.csv", COLUMNS) == [{"patient": name, "slice": ""}]

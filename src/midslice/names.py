@@ -1,4 +1,4 @@
-"""Names as people type them: when two are the same, and when there is none."""
+"""Names as people type them: when two are the same."""
 
 import re
 import unicodedata
@@ -6,13 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from midslice.tables import whole_number
-
-# What R, pandas, databases and spreadsheets write for an empty cell.
-MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "?")
-
-
-def is_given(cell: str) -> bool:
-    return cell.casefold() not in MISSING
 
 
 def name_key(name: str) -> str:

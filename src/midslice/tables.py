@@ -3,16 +3,21 @@
 import csv
 import io
 import itertools
+import logging
 import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
+from numbers import Number
 from pathlib import Path
 from types import MappingProxyType
 
 from midslice.errors import InputError
 from midslice.files import write_whole
+
+log = logging.getLogger(__name__)
 
 MAX_TABLE_BYTES = 100 * 2**20
 MAX_ROWS = 1_000_000
@@ -23,47 +28,130 @@ LONG_NAME = 7
 MISSPELT_LIKENESS = 0.85
 SEPARATORS = ",;\t|"
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+# What R, pandas, SAS, databases and spreadsheets write for an empty cell.
+MISSING = ("na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "\\n", ".", "?")
 
 # A leading apostrophe makes a spreadsheet show the rest as text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# How a table spells a byte of a file name that is not UTF-8.
+_ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 Aliases = Mapping[str, Sequence[str]]
 Line = tuple[int, list[str]]
 
+NO_COLUMNS: Aliases = MappingProxyType({})
 
-class Row(dict[str, str]):
+
+class TableRow(dict[str, str]):
     """Trimmed cells by column name. An optional column that the table lacks reads as ""."""
 
-    def __init__(self, cells: Mapping[str, str], line: int) -> None:
+    def __init__(self, cells: Mapping[str, str], path: Path, place: str) -> None:
         super().__init__(cells)
-        self.line = line
+        self.path = path
+        self.place = place
+        """Such as "line 3" or "sheet 2, line 3". It holds no name, so it may be shared."""
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, {self.place}"
 
 
-def read_table(
-    path: Path, required: Aliases, optional: Aliases = MappingProxyType({})
-) -> list[Row]:
-    """The rows below the header. Each mapping gives a column's name and its other names."""
-    wanted = {**required, **optional}
-    nearest: dict[str, int] = {}
-    for lines in _readings(path):
-        for _, header in itertools.islice(lines, HEADER_WITHIN_ROWS):
-            columns = _find_columns(header, wanted, path)
-            if columns and required.keys() <= columns.keys():
-                _check_spelling(path, header, columns, wanted)
-                return [
-                    _row(path, line, header, columns, wanted) for line in lines if line[1] != header
-                ]
-            nearest = max(nearest, columns, key=len)
-    missing = ", ".join(name for name in required if name not in nearest)
-    raise InputError(
-        f"{path}: no header row names the columns {', '.join(required)}. Missing: {missing}."
-    )
+class NoHeaderError(InputError):
+    def __init__(self, path: Path, required: Iterable[str], missing: list[str]) -> None:
+        super().__init__(
+            f"{path}: no header row names the columns {', '.join(required)}. "
+            f"Missing: {', '.join(missing)}."
+        )
+        self.missing = missing
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A CSV file's text, or the filled rows of one sheet of a workbook."""
+
+    path: Path
+    content: str | list[Line]
+    name: str = ""
+    """Such as "sheet 2". Empty unless the workbook has several that are filled."""
+
+    def lines(self) -> list[Line]:
+        """The filled rows, each with its line number."""
+        return max(map(list, self._readings()), key=lambda lines: sum(len(c) for _, c in lines))
+
+    def rows(self, required: Aliases, optional: Aliases = NO_COLUMNS) -> list[TableRow]:
+        wanted = {**required, **optional}
+        nearest: dict[str, int] = {}
+        for lines in self._readings():
+            for _, header in itertools.islice(lines, HEADER_WITHIN_ROWS):
+                columns = _find_columns(header, wanted, self.path)
+                if columns and required.keys() <= columns.keys():
+                    _check_spelling(self.path, header, columns, wanted)
+                    below = (line for line in lines if line[1] != header)
+                    return [self._row(line, len(header), columns, wanted) for line in below]
+                nearest = max(nearest, columns, key=len)
+        raise NoHeaderError(self.path, required, [n for n in required if n not in nearest])
+
+    def _readings(self) -> Iterator[Iterator[Line]]:
+        """Text is read with each separator in turn."""
+        if isinstance(self.content, str):
+            for separator in SEPARATORS:
+                yield _filled(self.path, _csv_rows(self.path, self.content, separator))
+        else:
+            yield iter(self.content)
+
+    def _row(self, line: Line, width: int, columns: dict[str, int], wanted: Aliases) -> TableRow:
+        number, cells = line
+        place = f"{self.name}, line {number}" if self.name else f"line {number}"
+        if any(cells[width:]):
+            raise InputError(
+                f"{self.path}, {place}: more cells than the header has. "
+                "Put quotes around text that holds the separator."
+            )
+        cells = cells + [""] * width
+        named = {name: cells[columns[name]] if name in columns else "" for name in wanted}
+        return TableRow(named, self.path, place)
+
+
+def read_table(path: Path, required: Aliases, optional: Aliases = NO_COLUMNS) -> list[TableRow]:
+    """The rows below the header, on every sheet. A mapping gives each column's other names."""
+    sheets = read_sheets(path)
+    rows, lacking = [], []
+    for sheet in sheets:
+        try:
+            rows += sheet.rows(required, optional)
+        except NoHeaderError as error:
+            lacking.append((sheet, error))
+    if len(lacking) == len(sheets):
+        raise min((error for _, error in lacking), key=lambda error: len(error.missing))
+    for sheet, refusal in lacking:
+        missing = " or ".join(refusal.missing)
+        log.warning("%s: %s is not read, as it has no column %s.", path, sheet.name, missing)
+    return rows
 
 
 def read_lines(path: Path) -> list[Line]:
     """The filled rows of a table with no header, each with its line number."""
-    return max(map(list, _readings(path)), key=lambda lines: sum(len(row) for _, row in lines))
+    return [line for sheet in read_sheets(path) for line in sheet.lines()]
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    """At least one."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such table.")
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
+    _check_size(path, path.stat().st_size)
+    if path.suffix.lower() in EXCEL_SUFFIXES:
+        filled = {n: lines for n, lines in enumerate(_workbook(path), start=1) if lines} or {1: []}
+        several = len(filled) > 1
+        return [Sheet(path, lines, f"sheet {n}" if several else "") for n, lines in filled.items()]
+    try:
+        return [Sheet(path, path.read_text(encoding="utf-8-sig"))]
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
 
 
 def write_table(
@@ -82,12 +170,14 @@ def table_bytes(
     for row in rows:
         values = [row.get(name) for name in columns] if isinstance(row, Mapping) else row
         writer.writerow(map(as_cell, values))
-    return text.getvalue().encode(errors="backslashreplace")
+    return text.getvalue().encode()
 
 
 def as_cell(value: object) -> str:
+    """Valid UTF-8 that `read_table` turns back into the value, and that is never a formula."""
     text = "" if value is None else str(value).replace("\r", "\n")
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    text = text.encode(errors="backslashreplace").decode()
+    return f"'{text}" if not isinstance(value, Number) and _needs_apostrophe(text) else text
 
 
 def whole_number(text: str) -> int | None:
@@ -96,9 +186,19 @@ def whole_number(text: str) -> int | None:
     return int(match[1]) if match else None
 
 
+def _needs_apostrophe(text: str) -> bool:
+    """Whether it would be taken for a formula, or for an empty cell."""
+    formula = _FORMULA.match(text) and not _NUMBER.fullmatch(text)
+    return bool(formula) or text.lstrip("'").casefold() in MISSING
+
+
 def _from_cell(text: str) -> str:
     text = text.strip("\0").strip()
-    return text[1:].strip() if text.startswith("'") and _FORMULA.match(text) else text
+    if text.casefold() in MISSING:
+        return ""
+    if text.startswith("'") and _needs_apostrophe(text):
+        text = text[1:].strip()
+    return _ESCAPED_BYTE.sub(lambda byte: chr(int(byte[1], 16)), text) if "\\" in text else text
 
 
 def _find_columns(header: list[str], wanted: Aliases, path: Path) -> dict[str, int]:
@@ -133,39 +233,6 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _row(
-    path: Path, line: Line, header: list[str], columns: dict[str, int], wanted: Aliases
-) -> Row:
-    number, cells = line
-    if any(cells[len(header) :]):
-        raise InputError(
-            f"{path}, line {number}: more cells than the header has. "
-            "Put quotes around text that holds the separator."
-        )
-    cells = cells + [""] * len(header)
-    return Row({name: cells[columns[name]] if name in columns else "" for name in wanted}, number)
-
-
-def _readings(path: Path) -> Iterator[Iterator[Line]]:
-    """The ways to read the file as rows: one for each sheet, or for each separator."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such table.")
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
-    _check_size(path, path.stat().st_size)
-    if path.suffix.lower() in EXCEL_SUFFIXES:
-        yield from (iter(sheet) for sheet in _sheets(path))
-        return
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    for separator in SEPARATORS:
-        yield _filled(path, _csv_rows(path, text, separator))
-
-
 def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     start = 1
@@ -184,7 +251,7 @@ def _has_open_quote(text: str, cells: list[str]) -> bool:
     return text.endswith('"' + cells[-1])
 
 
-def _sheets(path: Path) -> list[list[Line]]:
+def _workbook(path: Path) -> list[list[Line]]:
     import openpyxl
 
     try:

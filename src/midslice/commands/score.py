@@ -20,7 +20,7 @@ from midslice.selection.outcomes import Outcome, figures, judge
 from midslice.selection.picks import Pick, Status
 from midslice.selection.stack import Stack
 from midslice.settings.reading import Reading
-from midslice.tables import Row, read_table, whole_number
+from midslice.tables import TableRow, read_table, whole_number
 
 SAME_PLACE_MM = 1.0
 REQUIRED: dict[str, list[str]] = {name: [] for name in ("study", "level", "status", "t2_file")}
@@ -50,10 +50,10 @@ def score(
         selections /= "selections.csv"
     if (selections.parent / "predictions.csv").exists():
         raise InputError(f"{selections.parent} holds classes of pictures. score measures slices.")
-    picks: dict[str, dict[str, Row]] = defaultdict(dict)
+    picks: dict[str, dict[str, TableRow]] = defaultdict(dict)
     for row in read_table(selections, REQUIRED, OPTIONAL):
         if row["status"] not in get_args(Status):
-            raise InputError(f"{selections}, line {row.line}: {row['status']!r} is no status.")
+            raise InputError(f"{row.where}: {row['status']!r} is no status.")
         picks[row["study"]][row["level"]] = row
     record = selections.parent / PROGRESS / RUN
     run = read_json(record) if record.exists() else {}
@@ -86,7 +86,7 @@ def score(
     return result
 
 
-def _judge(labelled: LabelledStudy, rows: Mapping[str, Row]) -> Iterator[Judged]:
+def _judge(labelled: LabelledStudy, rows: Mapping[str, TableRow]) -> Iterator[Judged]:
     study, stack = labelled.study, Stack.of(labelled.study)
     levels = [level for level in LEVELS if level in rows]
     for level, geometry in zip(levels, by_geometry(stack, levels), strict=True):
@@ -97,7 +97,7 @@ def _judge(labelled: LabelledStudy, rows: Mapping[str, Row]) -> Iterator[Judged]
             yield Judged(study.patient, study.scanner or "unknown", ways)
 
 
-def _place(row: Row, study: Study) -> int | None:
+def _place(row: TableRow, study: Study) -> int | None:
     """By position, which also finds a pick made in a repeat of the labelled series."""
     if not row["t2_file"]:
         return None

@@ -5,8 +5,8 @@ from midslice.entries import Entry
 # (root, labels) -> list[Picture]
 PICTURE_SOURCES = {
     "pictures": Entry("midslice.pictures.files:read_pictures"),
-    "fields": Entry("midslice.pictures.visual_fields:read_fields"),
-    "torchvision": Entry("midslice.pictures.archives:read_archive"),
+    "fields": Entry("midslice.pictures.visual_fields:read_visual_fields"),
+    "torchvision": Entry("midslice.pictures.torchvision_sets:read_torchvision_set"),
 }
 
 # (patients, seed) -> list[Picture]

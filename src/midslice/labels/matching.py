@@ -39,7 +39,7 @@ class UnmatchedError(Exception):
 class Matches:
     tied: list[Match] = field(default_factory=list)
     unmatched: list[UnmatchedError] = field(default_factory=list)
-    without_scans: dict[str, int] = field(default_factory=dict)
+    without_scans: dict[str, str] = field(default_factory=dict)
     """The first line of each labelled patient who has no study."""
 
 

@@ -113,7 +113,7 @@ def match_public_labels(studies: list[Study], path: Path, reading: Reading) -> M
     for entry in read_entries(path):
         own = patients.studies_of(entry.patient)
         if not own:
-            ties.without_scans[entry.patient] = entry.line
+            ties.without_scans[entry.patient] = f"line {entry.line}"
             continue
         try:
             ties.tied.append(_tie(entry, own, f"{path}, line {entry.line}", reading))

@@ -106,7 +106,7 @@ def _cohort(studies: list[Study], ties: Matches, table: Path) -> Cohort:
         reason = study.reason or refused.get(study.name, unlabelled)
         left_out.append(LeftOut(study.pseudonym, study.name, reason))
     left_out += [
-        LeftOut(f"line {line}", name, "The table labels a patient or study that has no scans.")
+        LeftOut(line, name, "The table labels a patient or study that has no scans.")
         for name, line in ties.without_scans.items()
     ]
     problems = [error.problem for error in ties.unmatched if error.problem]

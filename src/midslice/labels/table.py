@@ -1,4 +1,4 @@
-"""The plain label table: a row for each patient and level, with the slice's number or file."""
+"""The plain label table: one row per patient and level, with the slice's number or file."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Literal
 
 from midslice.errors import InputError, located
 from midslice.labels.levels import parse_level
-from midslice.tables import Row, read_table, whole_number
+from midslice.tables import TableRow, read_table, whole_number
 
 OTHER = "other"
 NOT_SCANNED = ("none", "not scanned", "not covered", "not_covered")
@@ -25,6 +25,7 @@ _OPTIONAL = {
     "study": (),
     "frame": (),
     "split": (),
+    "reader": ("rater", "observer"),
 }
 _SPLITS: dict[str, Literal["train", "test"] | None] = {
     "": None,
@@ -38,7 +39,8 @@ _SPLITS: dict[str, Literal["train", "test"] | None] = {
 @dataclass(frozen=True)
 class Label:
     table: Path
-    line: int
+    place: str
+    """Such as "line 3"."""
     patient: str
     study: str
     level: str
@@ -49,10 +51,12 @@ class Label:
     frame: int | None
     """From 1, as in DICOM."""
     split: Literal["train", "test"] | None
+    reader: str = ""
+    """Who gave the label, if the table says."""
 
     @property
     def where(self) -> str:
-        return f"{self.table}, line {self.line}"
+        return f"{self.table}, {self.place}"
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -60,8 +64,8 @@ def read_labels(path: Path) -> list[Label]:
     labels = []
     for row in read_table(path, _REQUIRED, _OPTIONAL):
         if row["slice"]:
-            with located(f"{path}, line {row.line}"):
-                labels.append(_label(path, row))
+            with located(row.where):
+                labels.append(_label(row))
     if not labels:
         raise InputError(f"{path}: holds no labels.")
     return labels
@@ -73,7 +77,7 @@ def parse_split(text: str) -> Literal["train", "test"] | None:
     return _SPLITS[text.casefold()]
 
 
-def _label(path: Path, row: Row) -> Label:
+def _label(row: TableRow) -> Label:
     if not row["patient"] and not row["study"]:
         raise InputError("names no patient and no study. Fill in one of these columns.")
     frame = whole_number(row["frame"])
@@ -82,8 +86,8 @@ def _label(path: Path, row: Row) -> Label:
     number = whole_number(row["slice"])
     is_file = number is None and row["slice"].casefold() not in NOT_SCANNED
     return Label(
-        table=path,
-        line=row.line,
+        table=row.path,
+        place=row.place,
         patient=row["patient"],
         study=row["study"],
         level=OTHER if row["level"].casefold() == OTHER else parse_level(row["level"]),
@@ -91,4 +95,5 @@ def _label(path: Path, row: Row) -> Label:
         file=row["slice"].replace("\\", "/") if is_file else "",
         frame=frame,
         split=parse_split(row["split"]),
+        reader=row["reader"],
     )

@@ -90,7 +90,7 @@ def match_table(studies: list[Study], labels: list[Label], root: Path, reading: 
         else:
             candidates = patients.studies_of(first.patient) or _by_file(own, files, contested)
         if not candidates:
-            ties.without_scans[first.study or first.patient] = first.line
+            ties.without_scans[first.study or first.patient] = first.place
             continue
         try:
             for study, label, hits in _place(own, candidates, files):
@@ -161,7 +161,7 @@ def _no_such_file(label: Label, studies: list[Study]) -> UnmatchedError:
     cause = f"is not an axial slice in use ({reason})" if reason else "does not exist"
     name = f"frame {label.frame} of {label.file}" if label.frame else label.file
     problem = f"{label.where}: {name} {cause} for {label.study or label.patient}."
-    return UnmatchedError(f"The file labelled in line {label.line} {cause}.", studies, problem)
+    return UnmatchedError(f"The file labelled in {label.place} {cause}.", studies, problem)
 
 
 def _tie(study: Study, rows: list[tuple[Label, list[Hit]]], reading: Reading) -> Match:
@@ -196,7 +196,7 @@ def _tie(study: Study, rows: list[tuple[Label, list[Hit]]], reading: Reading) ->
 
 def _contradiction(study: Study, label: Label, cause: str) -> UnmatchedError:
     problem = f"{label.where}: this row {cause}."
-    return UnmatchedError(f"Line {label.line} of the table {cause}.", [study], problem)
+    return UnmatchedError(f"{label.place.capitalize()} of the table {cause}.", [study], problem)
 
 
 def _from_file(study: Study, label: Label, hits: list[Hit]) -> int:
@@ -208,9 +208,9 @@ def _from_file(study: Study, label: Label, hits: list[Hit]) -> int:
         return index
     where = name_series(study, list({hit.series: None for hit in hits if hit.series}))
     if len(hits) == 1:
-        raise UnmatchedError(f"The file in line {label.line} has no T2 slice: {where}.", [study])
+        raise UnmatchedError(f"The file in {label.place} has no T2 slice: {where}.", [study])
     advice = "Add a frame column." if hits[0].image.frames > 1 else "Give its path."
-    reason = f"Ambiguous. The file in line {label.line} could be several slices: {where}. {advice}"
+    reason = f"Ambiguous. The file in {label.place} could be several slices: {where}. {advice}"
     raise UnmatchedError(reason, [study])
 
 

@@ -8,7 +8,13 @@ from scipy.special import expit
 
 from midslice.arrays import Array
 from midslice.datasets.picture import Picture
-from midslice.pictures.visual_field_plot import HUMPHREY_10_2, HUMPHREY_24_2, Eye, Field, Pattern
+from midslice.pictures.visual_field_plot import (
+    HUMPHREY_10_2,
+    HUMPHREY_24_2,
+    Eye,
+    Pattern,
+    VisualField,
+)
 
 SHARE_TESTED_WITH_10_2 = 0.3
 DEFECT_DEPTH_DB = (7, 32)
@@ -33,7 +39,7 @@ def simulate(patients: int, seed: int) -> list[Picture]:
     return pictures
 
 
-def _examine(pattern: Pattern, eye: Eye, shape: Shape, depth: float, rng: Generator) -> Field:
+def _examine(pattern: Pattern, eye: Eye, shape: Shape, depth: float, rng: Generator) -> VisualField:
     temporal, up = pattern.degrees
     x, y = np.array([temporal if eye == "right" else -temporal, up]) / up.max()
     # Age and cataract lower the whole hill of vision.
@@ -46,7 +52,7 @@ def _examine(pattern: Pattern, eye: Eye, shape: Shape, depth: float, rng: Genera
     # Answers vary more where sight is poor, and attention lapses.
     spread = np.minimum(np.exp(3.2 - 0.085 * true), 6)
     lapses = (rng.random(len(true)) < 0.03) * rng.uniform(5, 20, len(true))
-    return Field(pattern, eye, np.rint(rng.normal(true, spread) - lapses).clip(-1, 40))
+    return VisualField(pattern, eye, np.rint(rng.normal(true, spread) - lapses).clip(-1, 40))
 
 
 def _beyond(position: Array, edge: float) -> Array:

@@ -1,1 +1,1 @@
-"""Sources of labelled pictures: folders, archives and visual fields."""
+"""Sources of labelled pictures: folders, the MNIST and CIFAR families, and visual fields."""

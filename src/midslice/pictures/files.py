@@ -14,10 +14,10 @@ from midslice.errors import InputError, located
 from midslice.files import file_digest
 from midslice.groups import join
 from midslice.labels.table import PATIENT_COLUMNS, parse_split
-from midslice.names import folded, is_given, name_key
+from midslice.names import folded, name_key
 from midslice.scans.files import PICTURE_SUFFIXES, is_picture, walk
 from midslice.scans.pictures import is_deep, open_picture
-from midslice.tables import Row, read_table, whole_number
+from midslice.tables import TableRow, read_table, whole_number
 
 TABLES = ("labels.csv", "labels.xlsx", "train.csv")
 IMAGE_FOLDERS = ("images", "train_images")
@@ -29,7 +29,6 @@ _IMAGE = ("id_code", "image_id", "image_name", "filename", "file", "path", "pict
 _REQUIRED = {"image": _IMAGE, "label": ("grade", "diagnosis", "class", "category", "level")}
 _OPTIONAL = {"patient": PATIENT_COLUMNS, "split": (), "duplicate_of": ()}
 
-Entry = tuple[Path, Picture]
 Listing = dict[str, list[Path]]
 
 
@@ -40,16 +39,15 @@ def read_pictures(root: Path, labels: Path | None) -> list[Picture]:
     table = labels or next((root / name for name in TABLES if (root / name).exists()), None)
     finder = _Finder(root, table)
     rows = read_table(table, _REQUIRED, _OPTIONAL) if table else []
-    entries = _from_table(table, rows, finder) if table else _from_folders(root)
+    entries = _from_table(rows, finder) if table else _from_folders(root)
     if not entries:
         raise InputError(f"{table or root}: holds no labelled pictures.")
-    repeats = [(table, row) for row in rows if table and row["duplicate_of"]]
+    repeats = [row for row in rows if row["duplicate_of"]]
     if (listing := root / DUPLICATES_TABLE).exists():
         columns = {"image": _IMAGE, "duplicate_of": ()}
-        repeats += [(listing, row) for row in read_table(listing, columns)]
+        repeats += read_table(listing, columns)
     links = [
-        (str(finder.find(source, row, "image")), str(finder.find(source, row, "duplicate_of")))
-        for source, row in repeats
+        (str(finder.find(row, "image")), str(finder.find(row, "duplicate_of"))) for row in repeats
     ]
     return _joined(entries, links)
 
@@ -83,17 +81,16 @@ class _Finder:
         self._bases += [table.parent, table.parent / f"{table.stem}_images"] if table else []
         self._listings: dict[Path, Listing] = {}
 
-    def find(self, table: Path, row: Row, column: str) -> Path:
-        where = f"{table}, line {row.line}"
+    def find(self, row: TableRow, column: str) -> Path:
         named = Path(row[column].replace("\\", "/"))
         for listing in self._places(named):
             found = listing.get(name_key(named.name), [])
             found = [path for path in found if named.name in (path.name, path.stem)] or found
             if len(found) > 1:
-                raise InputError(f"{where}: {row[column]} could be {found[0]} or {found[1]}.")
+                raise InputError(f"{row.where}: {row[column]} could be {found[0]} or {found[1]}.")
             if found:
                 return found[0]
-        raise InputError(f"{where}: no picture {row[column]!r} is in {self._bases[0]}.")
+        raise InputError(f"{row.where}: no picture {row[column]!r} is in {self._bases[0]}.")
 
     def _places(self, named: Path) -> Iterator[Listing]:
         yield from (self._listing(base / named.parent) for base in self._bases)
@@ -125,41 +122,39 @@ def _is_any_picture(path: Path) -> bool:
     return is_picture(path, PICTURE_SUFFIXES + OTHER_SUFFIXES)
 
 
-def _from_table(table: Path, rows: list[Row], finder: _Finder) -> list[Entry]:
+def _from_table(rows: list[TableRow], finder: _Finder) -> dict[Path, Picture]:
     entries: dict[Path, Picture] = {}
     for row in rows:
-        where = f"{table}, line {row.line}"
-        path = finder.find(table, row, "image")
-        if not is_given(row["label"]):
-            raise InputError(f"{where}: the label is missing. Fill it in, or remove the row.")
+        path = finder.find(row, "image")
+        if not row["label"]:
+            raise InputError(f"{row.where}: the label is missing. Fill it in, or remove the row.")
         number = whole_number(row["label"])
         label = row["label"] if number is None else str(number)
-        with located(where):
+        with located(row.where):
             split = parse_split(row["split"])
-        patient = name_key(row["patient"]) if is_given(row["patient"]) else None
+        patient = name_key(row["patient"]) or None
         picture = replace(_picture(path, row["image"], label), patient=patient, split=split)
         earlier = entries.setdefault(path, picture)
-        if (folded(earlier.label), earlier.patient, earlier.split) != (
-            folded(label),
+        if folded(earlier.label) != folded(label) or (earlier.patient, earlier.split) != (
             patient,
             split,
         ):
-            raise InputError(f"{where}: {row['image']} is listed again with other values.")
-    return list(entries.items())
+            raise InputError(f"{row.where}: {row['image']} is listed again with other values.")
+    return entries
 
 
-def _from_folders(root: Path) -> list[Entry]:
+def _from_folders(root: Path) -> dict[Path, Picture]:
     paths = [path.relative_to(root) for path in find_pictures(root)]
     paths = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
     fixed = {path.parts[0].casefold() for path in paths} == {"train", "test"}
-    entries = []
+    entries = {}
     for path in paths:
         folders = path.parts[int(fixed) : -1]
         if not folders:
             raise InputError(f"{root / path}: is in no class folder, and there is no {TABLES[0]}.")
         picture = _picture(root / path, path.as_posix(), folders[0])
         split = parse_split(path.parts[0]) if fixed else None
-        entries.append((root / path, replace(picture, split=split)))
+        entries[root / path] = replace(picture, split=split)
     return entries
 
 
@@ -173,10 +168,10 @@ def _picture(path: Path, name: str, label: str) -> Picture:
     return Picture(name, label, fingerprint, partial(load_picture, path))
 
 
-def _joined(entries: list[Entry], links: list[tuple[str, str]]) -> list[Picture]:
-    own = {str(path): p.patient or f"picture:{p.name}" for path, p in entries}
+def _joined(entries: dict[Path, Picture], links: list[tuple[str, str]]) -> list[Picture]:
+    own = {str(path): p.patient or f"picture:{p.name}" for path, p in entries.items()}
     same = join((own.get(a, a), own.get(b, b)) for a, b in links)
     return [
         replace(picture, patient=same.get(own[str(path)], picture.patient))
-        for path, picture in entries
+        for path, picture in entries.items()
     ]

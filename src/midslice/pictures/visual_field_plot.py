@@ -56,7 +56,7 @@ HUMPHREY_10_2 = Pattern("10-2", 2, _UPPER_10 + _UPPER_10[::-1])
 
 
 @dataclass(frozen=True)
-class Field:
+class VisualField:
     pattern: Pattern
     eye: Eye
     decibels: Array

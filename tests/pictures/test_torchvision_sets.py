@@ -10,7 +10,7 @@ import pytest
 from torchvision import datasets
 
 from midslice.errors import InputError
-from midslice.pictures.archives import read_archive
+from midslice.pictures.torchvision_sets import read_torchvision_set
 
 DEBIAN_FASHION = Path("/usr/share/datasets/fashion-mnist")
 IMAGES = np.random.default_rng(0).integers(0, 256, (5, 6, 4), dtype=np.uint8)
@@ -34,7 +34,7 @@ def write_set(folder, gzipped=False):
 def test_the_mnist_family_is_read_in_place(tmp_path, place, gzipped):
     write_set(tmp_path / place, gzipped)
     before = sorted(tmp_path.rglob("*"))
-    pictures = read_archive(tmp_path, None)
+    pictures = read_torchvision_set(tmp_path, None)
     assert [p.label for p in pictures] == list("31415")
     assert [p.split for p in pictures] == ["train"] * 3 + ["test"] * 2
     assert np.array_equal([p.load() for p in pictures], np.stack([IMAGES] * 3, axis=-1))
@@ -58,18 +58,18 @@ def test_a_damaged_file_is_reported(tmp_path, name, data, message):
     write_set(tmp_path, gzipped=True)
     (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=message):
-        read_archive(tmp_path, None)
+        read_torchvision_set(tmp_path, None)
 
 
 def test_no_set_two_sets_and_a_label_table_are_refused(tmp_path):
     with pytest.raises(InputError, match="no MNIST or CIFAR set"):
-        read_archive(tmp_path, None)
+        read_torchvision_set(tmp_path, None)
     for name in ("MNIST", "KMNIST"):
         write_set(tmp_path / name / "raw")
     with pytest.raises(InputError, match="several sets"):
-        read_archive(tmp_path, None)
+        read_torchvision_set(tmp_path, None)
     with pytest.raises(InputError, match="carry their labels"):
-        read_archive(tmp_path / "MNIST", tmp_path / "labels.csv")
+        read_torchvision_set(tmp_path / "MNIST", tmp_path / "labels.csv")
 
 
 @pytest.mark.parametrize(
@@ -86,20 +86,20 @@ def test_cifar_is_read_only_with_the_published_checksums(tmp_path, monkeypatch, 
         (folder / name).write_bytes(batch)
     (folder / reader.meta["filename"]).write_bytes(names)
     with pytest.raises(InputError, match="not the published one"):
-        read_archive(tmp_path, None)
+        read_torchvision_set(tmp_path, None)
 
     for side, [name] in lists.items():
         monkeypatch.setattr(reader, side, [[name, hashlib.md5(batch).hexdigest()]])
     monkeypatch.setitem(reader.meta, "md5", hashlib.md5(names).hexdigest())
     for root in (tmp_path, folder):
-        pictures = read_archive(root, None)
+        pictures = read_torchvision_set(root, None)
         assert [p.label for p in pictures] == ["bee", "ant"] * 2
         assert np.array_equal(pictures[3].load(), planes[1].transpose(1, 2, 0))
 
 
 @pytest.mark.skipif(not DEBIAN_FASHION.exists(), reason="needs Debian's dataset-fashion-mnist")
 def test_debians_fashion_mnist():
-    pictures = read_archive(DEBIAN_FASHION, None)
+    pictures = read_torchvision_set(DEBIAN_FASHION, None)
     counts = Counter((picture.split, picture.label) for picture in pictures)
     assert sorted(counts.values()) == [1000] * 10 + [6000] * 10
     assert (pictures[0].label, pictures[0].load().shape) == ("Ankle boot", (28, 28, 3))

@@ -27,7 +27,7 @@ TRAINING_LABELS = "train-labels-idx1-ubyte"
 FASHION_LABELS = "657fbd221bfc9f4198cc14b5619cc33ec57c58dd0e47af4d99d6650759e869a7"
 
 
-def read_archive(root: Path, labels: Path | None) -> list[Picture]:
+def read_torchvision_set(root: Path, labels: Path | None) -> list[Picture]:
     """The pictures of the one set in `root`: its own folder, or the root given to torchvision."""
     if labels is not None:
         raise InputError(f"{labels}: MNIST and CIFAR sets carry their labels; unset data.labels")
