@@ -20,7 +20,7 @@ from midslice.commands.score import score
 from midslice.labels.studies import label_studies
 from midslice.parallel import available_cores, forked_map
 from midslice.phantom.cohort import write_cohort
-from midslice.scans.pixels import load_plane
+from midslice.scans.load import load_plane
 from midslice.settings.reading import Reading
 from tests.support.projects import Project
 
@@ -65,7 +65,7 @@ def _plain(training, new):
     network = plain_network(fetch_weights(ENTRY, None))
 
     def describe(labelled):
-        start, pairs = time.process_time(), labelled.study.slices
+        start, pairs = time.process_time(), labelled.axial.slices
         planes = [(load_plane(pair.t1.path), load_plane(pair.t2.path)) for pair in pairs]
         composites = [plain_composite(t1, t2)[0] for t1, t2 in planes]
         features = plain_features(network, plain_inputs(composites))

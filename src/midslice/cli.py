@@ -110,18 +110,13 @@ def inspect(
     cores: Cores = None,
 ) -> None:
     """Show the studies found, the series chosen, and what was skipped and why."""
-    from midslice.commands.display import show_studies
+    from midslice.commands.inspect import inspect as show
     from midslice.progress import shown_map
-    from midslice.scans import describe
-    from midslice.scans.readers.slice_folders import read_studies
+    from midslice.scans.find import read_studies
     from midslice.settings.reading import Reading
 
     headers = partial(shown_map, workers=cores, title="Batches of headers")
-    studies = list(read_studies(path, _reading(params) or Reading(), map=headers))
-    if as_json:
-        print(json.dumps([describe.as_json(study) for study in studies], indent=2))
-    else:
-        show_studies(studies)
+    show(read_studies(path, _reading(params) or Reading(), map=headers), as_json)
 
 
 @app.command()

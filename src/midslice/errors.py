@@ -13,6 +13,10 @@ class InputError(Exception):
     """Something that the user can mend. The message names the file or setting, and the cause."""
 
 
+class TransientError(InputError):
+    """The disk or the network failed, and not the file. Never store this as a result."""
+
+
 def attempt(work: Callable[..., Result], *arguments: Any) -> Result | InputError:
     """The result, or the error as a value: one bad item must not stop the rest."""
     try:
@@ -27,7 +31,7 @@ def located(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {str(error).removesuffix('.')}.") from None
+        raise type(error)(f"{where}: {str(error).removesuffix('.')}.") from None
 
 
 def listed(heading: str, lines: list[str]) -> str:

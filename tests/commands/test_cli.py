@@ -5,7 +5,9 @@ from importlib.metadata import version
 import pytest
 from PIL import Image
 
-from midslice.scans.find import find_studies
+from midslice.errors import InputError
+from midslice.scans.choose import choose_axial
+from midslice.scans.find import read_studies
 from midslice.settings.file import preset_text
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import noise, write_study
@@ -31,7 +33,9 @@ def test_inspect_lists_the_pairs_from_head_to_foot(tmp_path):
     pairs = [(pair["t1_file"], pair["t2_file"]) for pair in study["slices"]]
     assert pairs == [(str(a), str(b)) for a, b in zip(t1, t2, strict=True)]
     assert [file["path"] for file in study["skipped"]] == [str(tmp_path / "[bold]é/notes.txt")]
-    assert "[bold]é\n  9 slices in slabs of 3+3+3" in run("midslice", "inspect", tmp_path)
+    assert "[bold]é\n  axial: series 4 (T2), series 5 (T1); 9 slices" in run(
+        "midslice", "inspect", tmp_path
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,6 +107,8 @@ def test_a_study_past_a_limit_fails_alone(tmp_path, monkeypatch, limit):
     write_study(tmp_path / "short")
     monkeypatch.setattr(f"midslice.scans.{limit}", 20)
 
-    long, short = find_studies(tmp_path, Reading())
+    long, short = read_studies(tmp_path, Reading())
 
-    assert ("Past the limit" in long.reason, short.status) == (True, "ok")
+    assert len(choose_axial(short).slices) == 9
+    with pytest.raises(InputError, match="Past the limit"):
+        choose_axial(long)

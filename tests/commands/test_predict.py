@@ -45,7 +45,8 @@ def test_geometry_needs_no_t1(scans):
 
 
 def test_a_bad_study_is_reported_and_sets_the_exit_status(scans, tmp_path):
-    shutil.rmtree(scans / "0002/T2")
+    for path in (scans / "0002").rglob("*.dcm"):
+        path.write_bytes(path.read_bytes()[:-20])
     command = ["midslice", "predict", scans, "--method", "geometry", "--out", tmp_path / "out"]
 
     output = run(*command, status=1)
@@ -58,12 +59,12 @@ def test_a_bad_study_is_reported_and_sets_the_exit_status(scans, tmp_path):
 def test_an_interrupted_batch_resumes_and_notices_a_changed_file(scans, monkeypatch):
     picked, pick = [], GeometryPicker.prepare
 
-    def watched(self, study):
+    def watched(self, study, axial):
         if study.name == "0003" and len(picked) == 2:
             picked.append("interrupted")
             raise KeyboardInterrupt
         picked.append(study.name)
-        return pick(self, study)
+        return pick(self, study, axial)
 
     monkeypatch.setattr(GeometryPicker, "prepare", watched)
     with pytest.raises(KeyboardInterrupt):

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import highdicom
 import nibabel
@@ -15,7 +16,10 @@ from midslice.export.files import export_files
 from midslice.export.key_objects import export_key_objects
 from midslice.export.nifti import export_nifti
 from midslice.imaging.alignment import Alignment
-from midslice.scans.find import find_studies
+from midslice.scans.axial import Axial
+from midslice.scans.choose import choose_axial
+from midslice.scans.find import read_studies
+from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import PIXEL_MM, noise, write_study
@@ -32,10 +36,16 @@ PLANTED = {"PatientName": "Röe^Jane", "PatientBirthDate": "19570203", "StudyDat
 ENHANCED = Path(nibabel.__file__).parent / "nicom" / "tests" / "data" / "philips_mprage.dcm.gz"
 
 
+class Chosen(NamedTuple):
+    study: Study
+    axial: Axial
+
+
 def make_study(tmp_path, **options):
     write_study(tmp_path / "scans" / "Jane 19570203", **options)
     reading = Reading(sequences="t2") if options.get("t1") == [] else Reading()
-    return next(find_studies(tmp_path / "scans", reading))
+    study = next(read_studies(tmp_path / "scans", reading))
+    return Chosen(study, choose_axial(study))
 
 
 def alignments(across_mm=0.0, failed=False):
@@ -43,8 +53,8 @@ def alignments(across_mm=0.0, failed=False):
     return dict.fromkeys([4, 7], Alignment(np.zeros((2, 2)), np.zeros((2, 2)), affine, 1, failed))
 
 
-def nifti(study, picks, out):
-    return export_nifti(study, picks, alignments(), out)
+def nifti(study, axial, picks, out):
+    return export_nifti(study, axial, picks, alignments(), out)
 
 
 def read_nifti(tmp_path, name):
@@ -55,9 +65,9 @@ def read_nifti(tmp_path, name):
 def as_frames(study, path):
     pairs = [
         replace(pair, t1=None, t2=replace(pair.t2, path=path, frame=index, frames=176))
-        for index, pair in enumerate(study.slices)
+        for index, pair in enumerate(study.axial.slices)
     ]
-    return replace(study, slices=pairs)
+    return study._replace(axial=replace(study.axial, slices=pairs))
 
 
 def dciodvfy_errors(path):
@@ -71,16 +81,16 @@ def dciodvfy_errors(path):
 @pytest.mark.parametrize("export", [export_files, nifti, export_key_objects])
 def test_exports_hold_the_picks_with_a_slice_under_pseudonyms(export, tmp_path):
     study, out = make_study(tmp_path, **PLANTED), tmp_path / "out"
-    rows = export(study, PICKS, out)
+    rows = export(*study, PICKS, out)
     assert [(row["level"], row["status"]) for row in rows] == [
         ("L4/L5", "uncertain"),
         ("L5/S1", "selected"),
     ]
     (folder,) = out.iterdir()
     listed = {folder / row[name] for row in rows for name in row if name.endswith("file")}
-    assert listed == set((folder / study.pseudonym).iterdir())
+    assert listed == set((folder / study.study.pseudonym).iterdir())
     assert not any(secret in repr(rows) for secret in ("Jane", "19570203", "20210405"))
-    assert export(study, PICKS[:1], out) == []
+    assert export(*study, PICKS[:1], out) == []
 
 
 @pytest.mark.parametrize("export", [export_files, nifti, export_key_objects])
@@ -88,21 +98,21 @@ def test_a_lost_file_or_a_blocked_folder_is_named(export, tmp_path):
     study = make_study(tmp_path)
     (tmp_path / "taken").touch()
     with pytest.raises(InputError, match="taken"):
-        export(study, PICKS, tmp_path / "taken")
-    study.slices[4].t2.path.unlink()
+        export(*study, PICKS, tmp_path / "taken")
+    study.axial.slices[4].t2.path.unlink()
     with pytest.raises(InputError, match=r"005\.dcm"):
-        export(study, PICKS, tmp_path / "out")
+        export(*study, PICKS, tmp_path / "out")
 
 
 def test_files_are_exact_copies(tmp_path):
-    row = export_files(make_study(tmp_path), PICKS, tmp_path)[1]
+    row = export_files(*make_study(tmp_path), PICKS, tmp_path)[1]
     for weighting in ("t1", "t2"):
         source = tmp_path / "scans" / "Jane 19570203" / weighting.upper() / "008.dcm"
         assert (tmp_path / "files" / row[f"{weighting}_file"]).read_bytes() == source.read_bytes()
 
 
 def test_a_multi_frame_file_is_copied_once(tmp_path):
-    rows = export_files(as_frames(make_study(tmp_path), ENHANCED), PICKS, tmp_path)
+    rows = export_files(*as_frames(make_study(tmp_path), ENHANCED), PICKS, tmp_path)
     assert [row["t2_frame"] for row in rows] == [5, 8]
     assert len(list((tmp_path / "files").glob("*/*"))) == 1
 
@@ -110,8 +120,8 @@ def test_a_multi_frame_file_is_copied_once(tmp_path):
 def test_nifti_has_the_values_and_the_oblique_geometry_of_the_dicom_file(tmp_path):
     t1, t2 = noise(9, 1, shape=(10, 14)), noise(9, 2, shape=(10, 14))
     study = make_study(tmp_path, t1=t1, t2=t2, PixelSpacing=[0.5, 0.75], **PLANTED)
-    row = nifti(study, PICKS, tmp_path)[1]
-    header = pydicom.dcmread(study.slices[7].t1.path)
+    row = nifti(*study, PICKS, tmp_path)[1]
+    header = pydicom.dcmread(study.axial.slices[7].t1.path)
     to_patient = highdicom.spatial.PixelToReferenceTransformer(
         header.ImagePositionPatient, header.ImageOrientationPatient, header.PixelSpacing
     )
@@ -138,7 +148,7 @@ def test_nifti_has_the_values_and_the_oblique_geometry_of_the_dicom_file(tmp_pat
 )
 def test_t2_alone_loses_no_value(change, tags, kind, tmp_path):
     t2 = [change(pixels) for pixels in noise(9, 2)]
-    row = export_nifti(make_study(tmp_path, t1=[], t2=t2, **tags), PICKS, {}, tmp_path)[0]
+    row = export_nifti(*make_study(tmp_path, t1=[], t2=t2, **tags), PICKS, {}, tmp_path)[0]
     assert (row["t1_file"], row["registration"]) == (None, "none")
     _, pixels = read_nifti(tmp_path, row["t2_file"])
     assert pixels.dtype == kind
@@ -148,7 +158,7 @@ def test_t2_alone_loses_no_value(change, tags, kind, tmp_path):
 def test_the_given_alignment_is_applied_and_a_failed_one_is_flagged(tmp_path):
     t2 = noise(9, 2)
     given = alignments(failed=True) | {4: alignments(across_mm=2 * PIXEL_MM)[4]}
-    rows = export_nifti(make_study(tmp_path, t2=t2), PICKS, given, tmp_path)
+    rows = export_nifti(*make_study(tmp_path, t2=t2), PICKS, given, tmp_path)
     assert [row["registration"] for row in rows] == ["registered", "failed"]
     assert np.array_equal(read_nifti(tmp_path, rows[0]["t2_file"])[1][:, :-2], t2[4][:, 2:])
 
@@ -157,7 +167,7 @@ def test_a_slice_without_an_alignment_is_registered(tmp_path):
     t1, t2 = (synthetic_slice(is_t2).pixels.astype(np.uint16) for is_t2 in (False, True))
     moved = np.roll(t2, 3, axis=1)
     study = make_study(tmp_path, t1=[t1 + i for i in range(9)], t2=[moved + i for i in range(9)])
-    (row,) = export_nifti(study, [Pick("L3/L4", "selected", 0)], {}, tmp_path)
+    (row,) = export_nifti(*study, [Pick("L3/L4", "selected", 0)], {}, tmp_path)
     _, registered = read_nifti(tmp_path, row["t2_file"])
     assert np.corrcoef(registered.ravel(), t2.ravel())[0, 1] > 0.995
     assert np.corrcoef(moved.ravel(), t2.ravel())[0, 1] < 0.95
@@ -176,11 +186,14 @@ def test_a_slice_without_an_alignment_is_registered(tmp_path):
 )
 def test_key_objects_are_valid_and_point_to_the_picks(tags, tmp_path):
     study = make_study(tmp_path, **tags)
-    rows = export_key_objects(study, PICKS, tmp_path)
-    assert rows == export_key_objects(study, PICKS, tmp_path / "again")
+    rows = export_key_objects(*study, PICKS, tmp_path)
+    assert rows == export_key_objects(*study, PICKS, tmp_path / "again")
     path = tmp_path / "key-objects" / rows[1]["file"]
     document = pydicom.dcmread(path)
-    sources = [pydicom.dcmread(image.path) for image in (study.slices[7].t1, study.slices[7].t2)]
+    sources = [
+        pydicom.dcmread(image.path)
+        for image in (study.axial.slices[7].t1, study.axial.slices[7].t2)
+    ]
     description, *images = document.ContentSequence
     assert "L5/S1" in description.TextValue
     assert [item.ReferencedSOPSequence[0].ReferencedSOPInstanceUID for item in images] == [
@@ -195,7 +208,7 @@ def test_key_objects_are_valid_and_point_to_the_picks(tags, tmp_path):
 def test_a_key_object_points_to_one_frame_of_an_enhanced_file(tmp_path):
     source = tmp_path / "enhanced.dcm"
     source.write_bytes(gzip.decompress(ENHANCED.read_bytes()))
-    row = export_key_objects(as_frames(make_study(tmp_path), source), PICKS, tmp_path)[0]
+    row = export_key_objects(*as_frames(make_study(tmp_path), source), PICKS, tmp_path)[0]
     path = tmp_path / "key-objects" / row["file"]
     reference = pydicom.dcmread(path).ContentSequence[1].ReferencedSOPSequence[0]
     assert reference.ReferencedFrameNumber == 5
@@ -205,9 +218,9 @@ def test_a_key_object_points_to_one_frame_of_an_enhanced_file(tmp_path):
 @pytest.mark.parametrize("uid", ["", "1.2.3"], ids=["none", "another"])
 def test_a_key_object_needs_one_study_uid(uid, tmp_path):
     study = make_study(tmp_path)
-    header = pydicom.dcmread(study.slices[7].t2.path)
+    header = pydicom.dcmread(study.axial.slices[7].t2.path)
     header.StudyInstanceUID = uid
-    header.save_as(study.slices[7].t2.path)
+    header.save_as(study.axial.slices[7].t2.path)
     with pytest.raises(InputError, match="StudyInstanceUID"):
-        export_key_objects(study, PICKS, tmp_path / "out")
+        export_key_objects(*study, PICKS, tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -9,8 +9,9 @@ from midslice.imaging.composite import compose
 from midslice.imaging.plane import Plane
 from midslice.imaging.registration import align
 from midslice.phantom.cohort import write_cohort
-from midslice.scans.find import find_studies
-from midslice.scans.pixels import load_plane
+from midslice.scans.choose import axial_candidates, choose_axial
+from midslice.scans.find import read_studies
+from midslice.scans.load import load_plane
 from midslice.settings.reading import Reading
 from tests.support.moves import error_after, error_mm, moved, random_move, real_pairs
 from tests.support.slices import synthetic_slice
@@ -81,9 +82,16 @@ def test_useless_images_are_flagged_without_raising(useless, method):
 
 def test_the_synthetic_cohort_registers_and_its_patients_are_told_apart(tmp_path):
     write_cohort(tmp_path, patients=2, seed=11)
-    studies = {study.patient: study for study in find_studies(tmp_path, Reading()) if study.slices}
+    studies = {
+        study.patient: study
+        for study in read_studies(tmp_path, Reading())
+        if axial_candidates(study)
+    }
     first, second = (
-        [(load_plane(pair.t1.path), load_plane(pair.t2.path)) for pair in study.slices[:12:3]]
+        [
+            (load_plane(pair.t1.path), load_plane(pair.t2.path))
+            for pair in choose_axial(study).slices[:12:3]
+        ]
         for study in studies.values()
     )
     for (t1, t2), (_, stranger) in zip(first, second, strict=True):

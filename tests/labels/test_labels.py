@@ -47,7 +47,7 @@ def test_only_a_path_settles_a_series_or_a_study(tmp_path):
     assert "T2 series 4, 6" in series and "several studies" in study
     assert "InstanceNumber 2" in numbering
     cohort = label(tmp_path, "patient,level,slice\n1,D3,1/a/T2/002.dcm\n2,D3,2/c/T2/002.dcm\n")
-    paths = [one.study.slices[one.slices["L3/L4"]].t2.path for one in cohort.studies]
+    paths = [one.axial.slices[one.slices["L3/L4"]].t2.path for one in cohort.studies]
     assert paths == [tmp_path / "1/a/T2/002.dcm", tmp_path / "2/c/T2/002.dcm"]
 
 
@@ -72,7 +72,7 @@ def test_the_authors_files(tmp_path):
     assert cohort.public_layout
     slices = [list(one.slices.values()) for one in cohort.studies]
     assert slices == [[None, 4, 7], [1, 4, 7], [1, 4, 7]]
-    assert cohort.studies[1].study.slices[0].t2.series_number == 4
+    assert cohort.studies[1].axial.slices[0].t2.series_number == 4
     assert "T2 series 4, 6" in cohort.left_out[0].reason
     assert "line 4: for patient 5, slice 12 does not exist" in cohort.problems[0]
 
@@ -89,7 +89,7 @@ def test_two_folders_of_pictures(tmp_path, pattern):
             rows.append(f"{p},{'D4' if i == 10 else 'other'},{path.relative_to(tmp_path)}")
     cohort = label(tmp_path, "\n".join(rows))
     assert holds_slices(tmp_path, None)
-    assert [(len(s.study.slices), s.slices) for s in cohort.studies] == [(3, {"L4/L5": 2})] * 2
+    assert [(len(s.axial.slices), s.slices) for s in cohort.studies] == [(3, {"L4/L5": 2})] * 2
     assert len({one.study.patient for one in cohort.studies}) == 2
     path.unlink()
     with pytest.raises(InputError, match="T1 has 6 and T2 has 5"):

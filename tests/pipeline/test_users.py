@@ -112,7 +112,7 @@ def test_two_folders_of_pictures_train_without_a_geometry_baseline(project, scan
     lines = ["Patient;Level;Slice"]
     for patient, labelled in enumerate(label_studies(scans, None, Reading()).studies, 1):
         lines += [f"{patient};{level};{row + 1}" for level, row in labelled.slices.items()]
-        for row, pair in enumerate(labelled.study.slices, 1):
+        for row, pair in enumerate(labelled.axial.slices, 1):
             for side, image in (("T1", pair.t1), ("T2", pair.t2)):
                 (folder := tmp_path / "two" / side).mkdir(parents=True, exist_ok=True)
                 pixels = pydicom.dcmread(image.path).pixel_array

@@ -142,7 +142,7 @@ def test_a_key_reaches_what_it_affects(key, value, affected, start):
 
 def test_a_key_covers_the_code_that_computes_and_no_other():
     register = sources("midslice.stages.register")
-    assert {"midslice/imaging/bias.py", "midslice/scans/pixels.py"} <= register.keys()
+    assert {"midslice/imaging/bias.py", "midslice.scans.load.py"} <= register.keys()
     assert "midslice/report/page.html" in sources("midslice.stages.report")
     assert not any(
         "report" in name or "trees" in name for name in sources("midslice.stages.search")

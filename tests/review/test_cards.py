@@ -12,8 +12,10 @@ from scipy.spatial.transform import Rotation
 from midslice.imaging.plane import Plane
 from midslice.review.cards import write_card
 from midslice.review.thumbnails import TILE_PIXELS, cut_line, picture, upright
-from midslice.scans.find import find_studies
-from midslice.scans.study import SlicePair, Study
+from midslice.scans.axial import Axial, SlicePair
+from midslice.scans.choose import choose_axial, choose_sagittal
+from midslice.scans.find import read_studies
+from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import noise, write_study
@@ -62,12 +64,12 @@ def test_pictures_keep_the_shape_of_the_body():
 @pytest.fixture
 def study(tmp_path):
     write_study(tmp_path / "scans" / "Jane Roe", sagittal=noise(3, "side"))
-    return next(find_studies(tmp_path / "scans", Reading()))
+    return next(read_studies(tmp_path / "scans", Reading()))
 
 
 def test_a_card_is_plain_json_and_its_pictures_are_named_by_pseudonym(study, tmp_path):
     picks = [Pick("L4/L5", "uncertain", np.int64(4), np.int64(5), np.float32("nan"))]
-    card = write_card(study, picks, tmp_path / "out", root=tmp_path / "scans")
+    card = write_card(study, choose_axial(study), picks, tmp_path / "out", root=tmp_path / "scans")
     assert json.loads(json.dumps(card, allow_nan=False)) == card
     assert card["slices"][4]["cell"] == "Jane Roe/T2/005.dcm"
     names = {path.name for path in (tmp_path / "out" / "review").iterdir()}
@@ -75,9 +77,9 @@ def test_a_card_is_plain_json_and_its_pictures_are_named_by_pseudonym(study, tmp
 
 
 def test_an_unreadable_file_leaves_one_black_tile(study, tmp_path):
-    study.slices[5].t2.path.write_bytes(b"gone")
-    study.sagittal.path.unlink()
-    card = write_card(study, [], tmp_path, root=tmp_path)
+    choose_axial(study).slices[5].t2.path.write_bytes(b"gone")
+    choose_sagittal(study)[0].images[1].path.unlink()
+    card = write_card(study, choose_axial(study), [], tmp_path, root=tmp_path)
     assert [i for i, entry in enumerate(card["slices"]) if entry.get("unreadable")] == [5]
     assert "sagittal" not in card
     sheet = np.asarray(Image.open(tmp_path / card["sheet"]["source"]))
@@ -87,7 +89,9 @@ def test_an_unreadable_file_leaves_one_black_tile(study, tmp_path):
 
 def test_the_key_follows_the_images_and_picks_but_not_the_confidence(study, tmp_path):
     def key(pick, planes=None):
-        return write_card(study, [pick], tmp_path, planes, root=tmp_path)["key"]
+        return write_card(study, choose_axial(study), [pick], tmp_path, planes, root=tmp_path)[
+            "key"
+        ]
 
     pick = Pick("L4/L5", "selected", 4, confidence=0.9)
     others = [Plane(pixels.astype(np.float32)) for pixels in noise(9, "other")]
@@ -96,6 +100,12 @@ def test_the_key_follows_the_images_and_picks_but_not_the_confidence(study, tmp_
 
 
 def test_a_failed_study_gets_a_card(tmp_path):
-    failed = Study("0007", "p", "S-1", status="failed", reason="No axial series.")
-    card = write_card(failed, [Pick("L5/S1", "failed")], tmp_path, root=tmp_path)
+    failed = Study("0007", "p", "S-1")
+    card = write_card(
+        failed,
+        Axial([]),
+        [Pick("L5/S1", "failed", reason="No axial series.")],
+        tmp_path,
+        root=tmp_path,
+    )
     assert (card["reason"], card["slices"]) == ("No axial series.", [])

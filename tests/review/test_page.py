@@ -13,7 +13,9 @@ from PIL import Image
 from midslice.labels.studies import label_studies
 from midslice.review.cards import write_card
 from midslice.review.page import write_page
-from midslice.scans.find import find_studies
+from midslice.scans.axial import Axial
+from midslice.scans.choose import choose_axial
+from midslice.scans.find import read_studies
 from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
@@ -59,14 +61,20 @@ def studies(folder):
     for number, name in enumerate(PICKS):
         t2 = [bar + number for bar in bars]
         write_study(folder / "scans" / name, t2=t2, sagittal=noise(1, name, shape=(160, 160)))
-    return list(find_studies(folder / "scans", Reading()))
+    return list(read_studies(folder / "scans", Reading()))
 
 
 @pytest.fixture(scope="module")
 def cards(studies, folder):
-    broken = Study("f-broken", "p", "S-0", status="failed", reason="No axial series.")
+    broken = Study("f-broken", "p", "S-0")
     return [
-        write_card(study, PICKS.get(study.name, []), folder, root=folder / "scans")
+        write_card(
+            study,
+            choose_axial(study) if study.series else Axial([]),
+            PICKS.get(study.name, []),
+            folder,
+            root=folder / "scans",
+        )
         for study in [*studies, broken]
     ]
 
@@ -168,7 +176,10 @@ def read_back(page, root):
 
 def page_for(root, out, text=""):
     picks = [replace(pick, reason=text) for pick in SURE]
-    cards = [write_card(study, picks, out, root=root) for study in find_studies(root, Reading())]
+    cards = [
+        write_card(study, choose_axial(study), picks, out, root=root)
+        for study in read_studies(root, Reading())
+    ]
     return write_page(cards, out, text)
 
 

@@ -7,10 +7,11 @@ import pydicom
 import pytest
 from pydicom.data import get_testdata_file
 
+from midslice.commands.inspect import described, inspect_study
 from midslice.errors import InputError
 from midslice.scans import files
-from midslice.scans.describe import as_json
-from midslice.scans.find import find_studies
+from midslice.scans.choose import choose_axial
+from midslice.scans.find import read_studies
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import (
     T1,
@@ -31,11 +32,11 @@ NO_TIMING = {"RepetitionTime": None, "EchoTime": None}
 
 
 def find(root, **settings):
-    return list(find_studies(root, Reading(**settings)))
+    return list(map(inspect_study, read_studies(root, Reading(**settings))))
 
 
 def assert_clean(study):
-    assert study.status == "ok", study.reason
+    assert study.axial, study.no_axial
     assert [pair.position_mm for pair in study.slices] == pytest.approx(HEIGHTS, abs=1e-3)
     assert [pair.slab for pair in study.slices] == [0, 0, 0, 1, 1, 1, 2, 2, 2]
     assert all(pair.t1 and pair.t2 and pair.normal[2] > 0 for pair in study.slices)
@@ -52,8 +53,8 @@ def test_every_file_is_used_or_skipped(tmp_path):
     shutil.copy(get_testdata_file("DICOMDIR", download=False), tmp_path)
     [study] = find(tmp_path)
     assert_clean(study)
-    assert (study.name, study.sagittal.instance_number) == ("é [1] <b>", 2)
-    shown = as_json(study)
+    assert (study.study.name, study.sagittal[0].number) == ("é [1] <b>", 2)
+    shown = described(study)
     listed = [pair[key] for pair in shown["slices"] for key in ("t1_file", "t2_file")]
     listed += [file["path"] for file in shown["skipped"]]
     assert len(listed) == len(set(listed)) == 23
@@ -208,10 +209,11 @@ def test_studies_that_lack_something_fail_alone(tmp_path):
     (tmp_path / "d/1.dcm").write_bytes(b"")
     write_study(tmp_path / "e")
     a, b, c, e, d = find(tmp_path)
-    assert "axial T1" in a.reason and "axial T2" in b.reason and "no slice position" in c.reason
-    assert (d.name, d.status) == ("d", "failed")
+    assert "axial T1" in a.model_lacks and "no slice position" in c.model_lacks
+    assert "No usable axial series" in b.no_axial and b.usable
+    assert (d.study.name, d.usable) == ("d", False)
     assert_clean(e)
-    assert len(find(tmp_path / "a", sequences="t2")[0].slices) == 9
+    assert len(choose_axial(a.study, "t2").slices) == 9
 
 
 @pytest.mark.parametrize(
@@ -230,14 +232,14 @@ def test_identity_from_folders(tmp_path, tags):
     studies = find(tmp_path)
     for study in studies:
         assert_clean(study)
-    assert studies[0].patient == studies[1].patient != studies[2].patient
-    assert len({study.pseudonym for study in studies}) == 3
+    assert studies[0].study.patient == studies[1].study.patient != studies[2].study.patient
+    assert len({study.study.pseudonym for study in studies}) == 3
 
 
 def test_identity_from_headers(tmp_path):
     for name, patient, sex in (("a", "7", "F"), ("b", "7", "F"), ("c", "7", "M"), ("d", "8", "F")):
         write_study(tmp_path / name, PatientID=patient, PatientSex=sex)
-    a, b, c, d = (study.patient for study in find(tmp_path))
+    a, b, c, d = (study.study.patient for study in find(tmp_path))
     assert a == b and len({a, c, d}) == 3
 
 
@@ -254,14 +256,16 @@ def test_new_uids_in_every_file(tmp_path):
 def test_renaming_and_shuffling_change_nothing(tmp_path, seed):
     rng = random.Random(seed)
     paths = [path for name in "ab" for side in write_study(tmp_path / name) for path in side]
-    before = {study.pseudonym for study in find(tmp_path)}
+    before = {study.study.pseudonym for study in find(tmp_path)}
     for path in paths:
         folder = tmp_path / f"folder {rng.randrange(seed + 1)}"
         folder.mkdir(exist_ok=True)
         path.rename(folder / f"{rng.random()}{rng.choice(['', '.IMA', '.jpg'])}")
     studies = find(tmp_path)
-    assert {study.pseudonym for study in studies} == before
-    assert len({study.name for study in studies}) == len({s.patient for s in studies}) == 2
+    assert {study.study.pseudonym for study in studies} == before
+    assert (
+        len({study.study.name for study in studies}) == len({s.study.patient for s in studies}) == 2
+    )
     for study in studies:
         assert_clean(study)
 

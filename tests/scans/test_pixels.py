@@ -11,9 +11,9 @@ import SimpleITK as sitk
 from pydicom.data import get_testdata_file
 
 from midslice.errors import InputError
-from midslice.scans.find import find_studies
-from midslice.scans.header import read_header
-from midslice.scans.pixels import load_plane
+from midslice.scans.choose import choose_axial
+from midslice.scans.find import read_studies
+from midslice.scans.load import load_plane, read_header
 from midslice.settings.reading import Reading
 from tests.support.dicom_files import lumbar_places, make_image, noise, save, slab, write_study
 
@@ -104,9 +104,11 @@ def test_enhanced_multi_frame(tmp_path):
     for path in t2:
         path.unlink()
     save(dataset, tmp_path / "enhanced")
-    [study] = find_studies(tmp_path, Reading())
-    assert [pair.t1.path for pair in study.slices] == t1
-    for pair, pixels, place in zip(study.slices, noise(9), lumbar_places(), strict=True):
+    [study] = read_studies(tmp_path, Reading())
+    assert [pair.t1.path for pair in choose_axial(study).slices] == t1
+    for pair, pixels, place in zip(
+        choose_axial(study).slices, noise(9), lumbar_places(), strict=True
+    ):
         assert np.array_equal(load_plane(pair.t2.path, pair.t2.frame).pixels, pixels)
         assert np.allclose(pair.centre, place[0], atol=1e-3)
 
@@ -116,8 +118,8 @@ def test_scanners_own_files(tmp_path):
     philips.write_bytes(gzip.decompress((NIBABEL / "philips_mprage.dcm.gz").read_bytes()))
     frames = read_header(philips).frames
     assert len({frame.image.origin for frame in frames}) == 176
-    assert "gradient-echo" in next(find_studies(philips, Reading())).reason
-    assert "diffusion" in next(find_studies(NIBABEL / "0.dcm", Reading())).reason
+    assert "gradient-echo" in next(read_studies(philips, Reading())).series[0].caveat
+    assert "diffusion" in next(read_studies(NIBABEL / "0.dcm", Reading())).series[0].skip
     assert "cut short" in read_header(shipped("MR_truncated.dcm")).problem
 
 

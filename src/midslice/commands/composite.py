@@ -14,7 +14,7 @@ from midslice.imaging.composite import compose
 from midslice.imaging.registration import align
 from midslice.parallel import forked_map
 from midslice.progress import shown_map
-from midslice.scans.pixels import load_image
+from midslice.scans.load import load_image
 from midslice.scans.readers.slice_folders import pair_folders
 from midslice.scans.study import Image
 from midslice.tables import write_table

@@ -1,7 +1,6 @@
 """What the commands print. Users' text is never read as markup."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +9,6 @@ from rich.console import Console
 from rich.table import Table
 
 from midslice.errors import listed
-from midslice.scans.study import Image, Study
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -23,33 +21,6 @@ def say(text: str, style: str | None = None) -> None:
 def show_list(heading: str, lines: list[str]) -> None:
     if lines:
         say(listed(heading, lines))
-
-
-def show_studies(studies: list[Study]) -> None:
-    for study in studies:
-        say(study.name, "bold")
-        if study.status == "failed":
-            say(f"  failed: {study.reason}", "red")
-        else:
-            slabs = [len(list(run)) for _, run in groupby(pair.slab for pair in study.slices)]
-            t1, t2 = ([getattr(pair, name) for pair in study.slices] for name in ("t1", "t2"))
-            say(f"  {len(study.slices)} slices in slabs of {'+'.join(map(str, slabs))}")
-            say(f"  T1 series {_series(t1)}; T2 series {_series(t2)}")
-        for note in study.notes:
-            say(f"  note: {note}", "yellow")
-        for reason, count in Counter(file.reason for file in study.skipped).items():
-            say(f"  skipped {count}: {reason}", "dim")
-        for pair in study.slices if len(studies) == 1 else ():
-            names = (image.path.name if image else "(none)" for image in (pair.t1, pair.t2))
-            say(f"  {pair.position_mm:8.1f} mm  {'  '.join(names)}")
-    failed = sum(study.status == "failed" for study in studies)
-    patients = len({study.patient for study in studies})
-    say(f"\nStudies: {len(studies)}, of which {failed} failed. Patients: {patients}.")
-
-
-def _series(images: Iterable[Image | None]) -> str:
-    numbers = {str(image.series_number or "unnumbered"): None for image in images if image}
-    return ", ".join(numbers) or "none"
 
 
 def show_score(rows: list[dict[str, Any]]) -> None:

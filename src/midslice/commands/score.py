@@ -14,7 +14,7 @@ from midslice.files import read_json
 from midslice.labels.levels import LEVELS
 from midslice.labels.studies import LabelledStudy, label_studies
 from midslice.parallel import forked_map
-from midslice.scans.study import Study
+from midslice.scans.axial import Axial
 from midslice.selection.baselines import by_geometry
 from midslice.selection.outcomes import Outcome, figures, judge
 from midslice.selection.picks import Pick, Status
@@ -87,29 +87,29 @@ def score(
 
 
 def _judge(labelled: LabelledStudy, rows: Mapping[str, TableRow]) -> Iterator[Judged]:
-    study, stack = labelled.study, Stack.of(labelled.study)
+    study, stack = labelled.study, Stack.of(labelled.axial)
     levels = [level for level in LEVELS if level in rows]
     for level, geometry in zip(levels, by_geometry(stack, levels), strict=True):
         if level in labelled.slices:
             row, truth = rows[level], labelled.slices[level]
-            pick = Pick(level, cast(Status, row["status"]), _place(row, study))
+            pick = Pick(level, cast(Status, row["status"]), _place(row, labelled.axial))
             ways = {"picks": judge(pick, truth, stack), "geometry": judge(geometry, truth, stack)}
             yield Judged(study.patient, study.scanner or "unknown", ways)
 
 
-def _place(row: TableRow, study: Study) -> int | None:
+def _place(row: TableRow, axial: Axial) -> int | None:
     """By position, which also finds a pick made in a repeat of the labelled series."""
     if not row["t2_file"]:
         return None
     frame, parts = (whole_number(row["frame"]) or 1) - 1, Path(row["t2_file"]).parts[-2:]
-    for place, pair in enumerate(study.slices):
+    for place, pair in enumerate(axial.slices):
         if pair.t2 and (pair.t2.path.parts[-2:], pair.t2.frame) == (parts, frame):
             return place
     try:
         position = float(row["position_mm"].replace(",", "."))
     except ValueError:
         return None
-    away, place = min((abs(p.position_mm - position), n) for n, p in enumerate(study.slices))
+    away, place = min((abs(p.position_mm - position), n) for n, p in enumerate(axial.slices))
     return place if away <= SAME_PLACE_MM else None
 
 

@@ -13,8 +13,10 @@ from midslice.plan.store import remove
 from midslice.progress import shown_map
 from midslice.review.cards import write_card
 from midslice.review.page import write_page
-from midslice.scans.choose import choose
-from midslice.scans.readers.slice_folders import read_studies
+from midslice.scans.axial import Axial
+from midslice.scans.choose import choose_axial, choose_sagittal, skipped_files
+from midslice.scans.find import read_studies
+from midslice.scans.readers.archives import source_file
 from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
@@ -38,50 +40,53 @@ def pick_studies(
     exports: Collection[Export],
     batch: Batch,
 ) -> tuple[Path, list[dict[str, Any]]]:
+    def axial_of(study: Study) -> Axial | None:
+        axial = attempt(choose_axial, study, picker.need)
+        return axial if isinstance(axial, Axial) else None
+
     def prepare(study: Study) -> Prepared | InputError:
-        if study.status == "failed":
-            return InputError(study.reason)
-        return attempt(picker.prepare, study)
+        return attempt(lambda: picker.prepare(study, choose_axial(study, picker.need)))
 
     def finish(study: Study, prepared: Prepared | InputError) -> dict[str, Any]:
+        axial = axial_of(study) or Axial([])
         if isinstance(prepared, InputError):
             picks = [Pick(level, "failed", reason=str(prepared)) for level in picker.levels]
             prepared = Prepared()
         else:
-            picks = picker.pick(study, prepared)
+            picks = picker.pick(study, axial, prepared)
         manifests, problems = {}, []
         for name in exports:
             # An earlier run may have picked a level that this one declines.
             remove(out / name / study.pseudonym)
             try:
-                manifests[name] = _export(name, study, picks, prepared, out)
+                manifests[name] = _export(name, study, axial, picks, prepared, out)
             except InputError as error:
                 problems.append(f"{NOT_EXPORTED} as {name}: {error}")
-        study = replace(study, notes=[*study.notes, *problems])
+        study = replace(study, notes=[*study.notes, *axial.notes, *problems])
         trained = study.patient in training_patients
-        card = write_card(study, picks, out, prepared.planes, root=root, in_training=trained)
+        card = write_card(study, axial, picks, out, prepared.planes, root=root, in_training=trained)
         pictures = [card[kind]["source"] for kind in ("sheet", "sagittal") if kind in card]
         exported = [path for name in exports for path in (out / name / study.pseudonym).glob("*")]
         return {
             "wrote": pictures + [path.relative_to(out).as_posix() for path in exported],
             "failed": bool(problems) or any(pick.status == "failed" for pick in picks),
-            "rows": [{**_row(study, pick), "in_training": trained} for pick in picks],
+            "rows": [{**_row(study, axial, pick), "in_training": trained} for pick in picks],
             "card": card,
             "manifests": manifests,
         }
 
     def entry(study: Study) -> Path:
-        files = [image.path for pair in study.slices for image in (pair.t1, pair.t2) if image]
+        files = [source_file(image.path) for series in study.series for image in series.images]
         part = [study.name, study.pseudonym, study.notes, study.patient in training_patients]
         return batch.journal.entry(filter(Path.exists, files), part)
 
     headers = partial(shown_map, workers=batch.workers, title="Batches of headers")
     studies, skipped = [], []
     for study in read_studies(root, reading, map=headers):
-        if isinstance(picker, GeometryPicker):
-            study = _with_t2_alone(study, reading)
-        skipped += [(study.name, str(file.path), file.reason) for file in study.skipped]
-        studies.append(replace(study, skipped=[], series=[]))
+        axial = axial_of(study)
+        files = skipped_files(study, axial, choose_sagittal(study, axial))
+        skipped += [(study.name, str(file.path), file.reason) for file in files]
+        studies.append(replace(study, skipped=[]))
     batch.journal.begin()
     write_table(out / "skipped.csv", ("study", "path", "reason"), skipped)
     del skipped
@@ -99,15 +104,7 @@ def pick_studies(
     return out / "selections.csv", rows
 
 
-def _with_t2_alone(study: Study, reading: Reading) -> Study:
-    """Geometry needs no T1, so the lack of one is no reason to fail."""
-    if study.status == "failed" and study.series:
-        retried = choose(study, reading.model_copy(update={"sequences": "t2"}))
-        return retried if retried.status == "ok" else study
-    return study
-
-
-def _row(study: Study, pick: Pick) -> dict[str, Any]:
+def _row(study: Study, axial: Axial, pick: Pick) -> dict[str, Any]:
     row: dict[str, Any] = dict.fromkeys(COLUMNS) | {
         "study": study.name,
         "level": pick.level,
@@ -119,7 +116,7 @@ def _row(study: Study, pick: Pick) -> dict[str, Any]:
         "notes": " ".join(study.notes),
     }
     if pick.slice is not None:
-        pair = study.slices[pick.slice]
+        pair = axial.slices[pick.slice]
         row |= {
             "t1_file": pair.t1 and str(pair.t1.path),
             "t2_file": pair.t2 and str(pair.t2.path),
@@ -128,23 +125,23 @@ def _row(study: Study, pick: Pick) -> dict[str, Any]:
             "position_mm": round(pair.position_mm, 3) if study.has_geometry else None,
         }
     if pick.candidate is not None:
-        image = study.slices[pick.candidate].shown
+        image = axial.slices[pick.candidate].shown
         row |= {"candidate_file": str(image.path), "candidate_frame": image.frame_number}
     return row
 
 
 def _export(
-    name: Export, study: Study, picks: list[Pick], prepared: Prepared, out: Path
+    name: Export, study: Study, axial: Axial, picks: list[Pick], prepared: Prepared, out: Path
 ) -> list[dict[str, Any]]:
     # Each has a slow library of its own to load.
     if name == "nifti":
         from midslice.export.nifti import export_nifti
 
-        return export_nifti(study, picks, prepared.alignments, out)
+        return export_nifti(study, axial, picks, prepared.alignments, out)
     if name == "key-objects":
         from midslice.export.key_objects import export_key_objects
 
-        return export_key_objects(study, picks, out)
+        return export_key_objects(study, axial, picks, out)
     from midslice.export.files import export_files
 
-    return export_files(study, picks, out)
+    return export_files(study, axial, picks, out)

@@ -11,7 +11,8 @@ from typing import Any
 
 from midslice.errors import InputError
 from midslice.files import replacing
-from midslice.scans.study import Image, SlicePair, Study
+from midslice.scans.axial import Axial, SlicePair
+from midslice.scans.study import Image, Study
 from midslice.selection.picks import Pick
 
 ManifestRow = dict[str, Any]
@@ -22,17 +23,17 @@ class Chosen:
     """A pick that has a slice."""
 
     study: Study
+    axial: Axial
     pick: Pick
     index: int
 
     @property
     def pair(self) -> SlicePair:
-        return self.study.slices[self.index]
+        return self.axial.slices[self.index]
 
     @property
     def images(self) -> dict[str, Image]:
-        both = {"t1": self.pair.t1, "t2": self.pair.t2}
-        return {weighting: image for weighting, image in both.items() if image}
+        return self.pair.images
 
     def file(self, ending: str) -> str:
         return f"{self.study.pseudonym}/{self.pick.level.replace('/', '-')}{ending}"
@@ -48,8 +49,8 @@ class Chosen:
         }
 
 
-def chosen_slices(study: Study, picks: Sequence[Pick]) -> list[Chosen]:
-    return [Chosen(study, pick, pick.slice) for pick in picks if pick.slice is not None]
+def chosen_slices(study: Study, axial: Axial, picks: Sequence[Pick]) -> list[Chosen]:
+    return [Chosen(study, axial, pick, pick.slice) for pick in picks if pick.slice is not None]
 
 
 @contextmanager

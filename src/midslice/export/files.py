@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from midslice.export.chosen import ManifestRow, chosen_slices, writing
+from midslice.scans.axial import Axial
 from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 
 FOLDER = "files"
 
 
-def export_files(study: Study, picks: Sequence[Pick], out: Path) -> list[ManifestRow]:
+def export_files(study: Study, axial: Axial, picks: Sequence[Pick], out: Path) -> list[ManifestRow]:
     """Copy each pick's T1 and T2 file. A multi-frame file is copied once, for all its levels."""
     copies: dict[Path, str] = {}
     rows = []
-    for chosen in chosen_slices(study, picks):
+    for chosen in chosen_slices(study, axial, picks):
         columns = dict.fromkeys(["t1_file", "t1_frame", "t2_file", "t2_frame"])
         for weighting, image in chosen.images.items():
             if image.path not in copies:

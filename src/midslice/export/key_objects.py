@@ -16,7 +16,8 @@ from pydicom.valuerep import validate_value
 
 from midslice.errors import InputError, located
 from midslice.export.chosen import Chosen, ManifestRow, chosen_slices, writing
-from midslice.scans.elements import open_dicom
+from midslice.scans.axial import Axial
+from midslice.scans.readers.dicom.elements import open_dicom
 from midslice.scans.study import Image, Study
 from midslice.selection.picks import Pick
 
@@ -40,9 +41,11 @@ DETAILS = (
 ISSUER = "IssuerOfPatientID"
 
 
-def export_key_objects(study: Study, picks: Sequence[Pick], out: Path) -> list[ManifestRow]:
+def export_key_objects(
+    study: Study, axial: Axial, picks: Sequence[Pick], out: Path
+) -> list[ManifestRow]:
     """One document a level, since a document has one description for all of its images."""
-    chosen = chosen_slices(study, picks)
+    chosen = chosen_slices(study, axial, picks)
     # The same picks give the same UIDs, so sending a second export adds nothing to a PACS.
     with warnings.catch_warnings(action="ignore"):  # highdicom dislikes anonymisers' names
         evidence = [[_evidence(image) for image in one.images.values()] for one in chosen]

@@ -14,7 +14,8 @@ from midslice.imaging.alignment import Alignment
 from midslice.imaging.composite import resample_t2
 from midslice.imaging.plane import Plane
 from midslice.imaging.registration import align
-from midslice.scans.pixels import load_image
+from midslice.scans.axial import Axial
+from midslice.scans.load import load_image
 from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 
@@ -24,12 +25,16 @@ UNKNOWN_THICKNESS_MM = 1.0
 
 
 def export_nifti(
-    study: Study, picks: Sequence[Pick], alignments: Mapping[int, Alignment], out: Path
+    study: Study,
+    axial: Axial,
+    picks: Sequence[Pick],
+    alignments: Mapping[int, Alignment],
+    out: Path,
 ) -> list[ManifestRow]:
     """`alignments` are by slice. A slice that has none is registered here."""
     return [
         _export(chosen, alignments.get(chosen.index), out / FOLDER)
-        for chosen in chosen_slices(study, picks)
+        for chosen in chosen_slices(study, axial, picks)
     ]
 
 

@@ -1,13 +1,16 @@
 """What the readers of label files share: finding a patient's studies and an image's slice."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from midslice.errors import InputError
 from midslice.labels.levels import LEVELS
 from midslice.names import name_key
-from midslice.scans.choose import listed
+from midslice.scans.axial import Axial, Need
+from midslice.scans.choose import choose_axial, listed
 from midslice.scans.pairing import match
 from midslice.scans.study import Image, Series, Study
 
@@ -17,6 +20,7 @@ class Match:
     """Labels tied to a study, whose series they may have chosen."""
 
     study: Study
+    axial: Axial
     slices: dict[str, int | None]
     patient: str = ""
     """As the table names them."""
@@ -61,21 +65,23 @@ class Patients:
         return self._by_name.get(key) or self._by_folder.get(key, [])
 
 
-def slice_index(study: Study, image: Image) -> int | None:
+def axial_of(study: Study, need: Need, named: Sequence[Series] = ()) -> Axial:
+    try:
+        return choose_axial(study, need, named)
+    except InputError as error:
+        raise UnmatchedError(str(error), [study]) from None
+
+
+def slice_index(study: Study, axial: Axial, image: Image) -> int | None:
     """The slice that holds the image, or that holds the kept copy of it."""
     image = next((kept for s in study.series for copy, kept in s.copies if copy == image), image)
-    index = next((i for i, pair in enumerate(study.slices) if image in (pair.t1, pair.t2)), None)
+    index = next((i for i, pair in enumerate(axial.slices) if image in pair.images.values()), None)
     is_t1 = any(s.weighting == "t1" and image in s.images for s in study.series)
-    if index is None and is_t1 and not any(pair.t1 for pair in study.slices):
-        # T1 is not in use, but its file still tells the position.
-        partner = match([image], [pair.t2 for pair in study.slices if pair.t2])
-        return next((i for i, pair in enumerate(study.slices) if pair.t2 in partner), None)
+    if index is None and is_t1 and axial.need == "t2":
+        # This T1 is not in use, but its file still tells the position.
+        partner = match([image], [pair.t2 for pair in axial.slices if pair.t2])
+        return next((i for i, pair in enumerate(axial.slices) if pair.t2 in partner), None)
     return index
-
-
-def in_use(study: Study, series: Series) -> bool:
-    used = {image for pair in study.slices for image in (pair.t1, pair.t2)}
-    return not used.isdisjoint(series.images)
 
 
 def runs_downwards(slices: dict[str, int | None]) -> bool:

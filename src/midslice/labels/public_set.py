@@ -14,11 +14,12 @@ from midslice.labels.matching import (
     Matches,
     Patients,
     UnmatchedError,
+    axial_of,
     name_series,
     runs_downwards,
     slice_index,
 )
-from midslice.scans.choose import choose, every_image
+from midslice.scans.choose import axial_candidates
 from midslice.scans.files import natural_order
 from midslice.scans.pairing import match
 from midslice.scans.study import Image, Series, Study, Weighting
@@ -130,7 +131,7 @@ def _tie(entry: Entry, studies: list[Study], where: str, reading: Reading) -> Ma
     if not agreeing and reading.sequences != "t2":
         reason = "The labelled T1 and T2 slices are not at the same positions"
         raise UnmatchedError(f"{reason}: {_describe(candidates)}.", studies)
-    candidates = _narrow(agreeing or candidates, lambda c: not c.study.elsewhere)
+    candidates = _narrow(agreeing or candidates, lambda c: not c.study.non_lumbar)
     if reading.sequences == "t2":
         candidates = list({c.t2: c._replace(t1=None) for c in candidates}.values())
     if len({c.t2.series for c in candidates}) == 1:
@@ -143,17 +144,15 @@ def _tie(entry: Entry, studies: list[Study], where: str, reading: Reading) -> Ma
         )
         raise UnmatchedError(f"Ambiguous: the labels {doubt} {_describe(candidates)}.", studies)
     study, t1, t2 = candidates[0]
-    study = choose(study, reading, [side.series for side in (t1, t2) if side])
-    if study.status == "failed":
-        raise UnmatchedError(study.reason, [study])
+    axial = axial_of(study, reading.sequences, [side.series for side in (t1, t2) if side])
     images = iter(t2.images)
     slices = {
-        level: slice_index(study, next(images)) if number else None
+        level: slice_index(study, axial, next(images)) if number else None
         for level, number in entry.numbers.items()
     }
     if not runs_downwards(slices):
         raise UnmatchedError("The labelled slices do not run from head to foot.", [study])
-    return Match(study, slices, entry.patient)
+    return Match(study, axial, slices, entry.patient)
 
 
 def _candidates(entry: Entry, studies: list[Study], reading: Reading) -> Iterator[Candidate]:
@@ -169,7 +168,7 @@ def _named(study: Study, weighting: Weighting, prefix: str) -> list[Series]:
     """By the start of the folder's name: position displays hold the same words further on."""
     return [
         series
-        for series in study.series
+        for series in axial_candidates(study)
         if series.weighting == weighting
         and series.images[0].path.parent.name.casefold().startswith(prefix.casefold())
     ]
@@ -195,12 +194,13 @@ def _counted(study: Study, weighting: Weighting, prefix: str, entry: Entry) -> I
 def _sorted_files(study: Study, series: Series) -> list[Path]:
     """With any that could not be read, since the authors counted those too."""
     first = series.images[0].path
-    paths = {image.path for image in every_image(series)}
+    paths = {image.path for image in series.every_image}
+    others = [image.path for s in study.series if s.skip for image in s.every_image]
     paths |= {
-        file.path
-        for file in study.skipped
-        if (file.path.parent, file.path.suffix) == (first.parent, first.suffix)
-        and not file.path.name.startswith(".")
+        path
+        for path in others + [file.path for file in study.skipped]
+        if (path.parent, path.suffix) == (first.parent, first.suffix)
+        and not path.name.startswith(".")
     }
     return sorted(paths, key=natural_order)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from midslice.errors import InputError
+from midslice.errors import InputError, attempt
 from midslice.groups import join
 from midslice.labels.matching import Matches
 from midslice.labels.public_set import (
@@ -16,7 +16,9 @@ from midslice.labels.public_set import (
 )
 from midslice.labels.table import read_labels
 from midslice.labels.table_matching import match_table
-from midslice.scans.find import Mapper, find_studies
+from midslice.scans.axial import Axial, Need
+from midslice.scans.choose import choose_axial
+from midslice.scans.find import Mapper, read_studies
 from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
 from midslice.scans.study import Study
 from midslice.settings.reading import Reading
@@ -27,8 +29,9 @@ DEFAULT_TABLE = "labels.csv"
 @dataclass(frozen=True)
 class LabelledStudy:
     study: Study
+    axial: Axial
     slices: dict[str, int | None]
-    """By level, an index into `study.slices`, or None if not scanned. Unlabelled is absent."""
+    """By level, an index into `axial.slices`, or None if not scanned. Unlabelled is absent."""
     split: Literal["train", "test"] | None = None
 
 
@@ -66,10 +69,12 @@ def label_studies(
         names = [(Path(row.file), row.patient or row.study) for row in rows if row.file]
         studies = folder_studies(root, reading, {path.stem: owner for path, owner in names})
     else:
-        studies = list(find_studies(root, reading, map))
+        studies = list(read_studies(root, reading, map))
     if public:
-        return _cohort(studies, match_public_labels(studies, table, reading), table)
-    return _cohort(studies, match_table(studies, rows, root, reading), table)
+        return _cohort(
+            studies, match_public_labels(studies, table, reading), table, reading.sequences
+        )
+    return _cohort(studies, match_table(studies, rows, root, reading), table, reading.sequences)
 
 
 def find_labels(root: Path, labels: Path | None) -> Path:
@@ -87,7 +92,7 @@ def find_labels(root: Path, labels: Path | None) -> Path:
     return table
 
 
-def _cohort(studies: list[Study], ties: Matches, table: Path) -> Cohort:
+def _cohort(studies: list[Study], ties: Matches, table: Path, need: Need) -> Cohort:
     tied = {tie.study.name: tie for tie in ties.tied if tie.slices}
     refused = {study.name: error.reason for error in ties.unmatched for study in error.studies}
     # The table may know that two studies are one patient's where the files do not.
@@ -98,12 +103,13 @@ def _cohort(studies: list[Study], ties: Matches, table: Path) -> Cohort:
         if tie := tied.get(study.name):
             patient = same.get(study.patient, study.patient)
             labelled.append(
-                LabelledStudy(replace(tie.study, patient=patient), tie.slices, tie.split)
+                LabelledStudy(replace(tie.study, patient=patient), tie.axial, tie.slices, tie.split)
             )
             continue
         elsewhere = study.patient in labelled_patients
         unlabelled = "The patient's labels belong to another study." if elsewhere else "No labels."
-        reason = study.reason or refused.get(study.name, unlabelled)
+        axial = attempt(choose_axial, study, need)
+        reason = refused.get(study.name, unlabelled) if isinstance(axial, Axial) else str(axial)
         left_out.append(LeftOut(study.pseudonym, study.name, reason))
     left_out += [
         LeftOut(line, name, "The table labels a patient or study that has no scans.")

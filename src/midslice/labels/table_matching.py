@@ -7,19 +7,21 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
+from midslice.errors import attempt
 from midslice.labels.matching import (
     Match,
     Matches,
     Patients,
     UnmatchedError,
-    in_use,
+    axial_of,
     name_series,
     runs_downwards,
     slice_index,
 )
 from midslice.labels.table import OTHER, Label
 from midslice.names import folded, name_key
-from midslice.scans.choose import choose, every_image
+from midslice.scans.axial import Axial, Need
+from midslice.scans.choose import axial_candidates, choose_axial, skipped_files
 from midslice.scans.pairing import overlap
 from midslice.scans.study import Image, Series, Study
 from midslice.settings.reading import Reading
@@ -27,21 +29,20 @@ from midslice.settings.reading import Reading
 
 class Hit(NamedTuple):
     study: Study
-    series: Series | None
+    series: Series
     image: Image
 
 
 class Files:
     """Finds axial images by file name, with or without its extension, or by the end of a path."""
 
-    def __init__(self, studies: list[Study], root: Path) -> None:
+    def __init__(self, studies: list[Study], root: Path, need: Need) -> None:
         self._root = root.absolute()
         self._by_name: dict[str, dict[str, list[Hit]]] = defaultdict(dict)
         self._by_folder: dict[tuple[Path, str], list[Hit]] = defaultdict(list)
         for study in studies:
-            hits = [Hit(study, s, image) for s in study.series for image in every_image(s)]
-            loose = [image for pair in study.slices for image in (pair.t1, pair.t2) if image]
-            for hit in hits or [Hit(study, None, image) for image in loose]:
+            series = axial_candidates(study, need)
+            for hit in (Hit(study, s, image) for s in series for image in s.every_image):
                 path = hit.image.path
                 for name in map(folded, {path.name, path.stem}):
                     self._by_name[name].setdefault(study.name, []).append(hit)
@@ -67,7 +68,7 @@ class Files:
 
 def match_table(studies: list[Study], labels: list[Label], root: Path, reading: Reading) -> Matches:
     ties = Matches()
-    patients, files = Patients(studies), Files(studies, root)
+    patients, files = Patients(studies), Files(studies, root, reading.sequences)
     by_name = {name: s for s in studies for name in (s.pseudonym, s.name)}
     by_key, by_subject, claims = defaultdict(list), defaultdict(list), defaultdict(set)
     for study in studies:
@@ -93,7 +94,7 @@ def match_table(studies: list[Study], labels: list[Label], root: Path, reading: 
             ties.without_scans[first.study or first.patient] = first.place
             continue
         try:
-            for study, label, hits in _place(own, candidates, files):
+            for study, label, hits in _place(own, candidates, files, reading.sequences):
                 rows[study.name].append((label, hits))
         except UnmatchedError as error:
             ties.unmatched.append(error)
@@ -123,11 +124,11 @@ def _by_file(own: list[Label], files: Files, contested: set[str]) -> list[Study]
 
 
 def _place(
-    own: list[Label], candidates: list[Study], files: Files
+    own: list[Label], candidates: list[Study], files: Files, need: Need
 ) -> list[tuple[Study, Label, list[Hit]]]:
     """Each row's study. Rows that name files settle it for the rows that do not."""
-    if all(study.status == "failed" for study in candidates):
-        raise UnmatchedError(candidates[0].reason, candidates)
+    if not any(isinstance(attempt(choose_axial, study, need), Axial) for study in candidates):
+        raise UnmatchedError(str(attempt(choose_axial, candidates[0], need)), candidates)
     placed = []
     for label in (label for label in own if label.file):
         hits = files.find(label, {study.name for study in candidates})
@@ -136,8 +137,8 @@ def _place(
         _check_one([hit.study for hit in hits], "A labelled file name is in")
         placed.append((hits[0].study, label, hits))
     if rest := [label for label in own if not label.file]:
-        usable = [study for study in candidates if study.series or study.slices]
-        lumbar = [study for study in usable if not study.elsewhere] or usable
+        usable = [study for study in candidates if axial_candidates(study, need)]
+        lumbar = [study for study in usable if not study.non_lumbar] or usable
         studies = [study for study, _, _ in placed] or lumbar
         _check_one(studies, "The labels fit")
         placed += [(studies[0], label, []) for label in rest]
@@ -147,7 +148,7 @@ def _place(
 def _check_one(studies: list[Study], opening: str) -> None:
     different = list({study.name: study for study in studies}.values())
     if len(different) > 1:
-        listing = "; ".join(name_series(study, study.series) for study in different)
+        listing = "; ".join(name_series(study, axial_candidates(study)) for study in different)
         advice = "Add a study column, or give each slice's path."
         raise UnmatchedError(
             f"Ambiguous. {opening} several studies: {listing}. {advice}", different
@@ -156,7 +157,8 @@ def _check_one(studies: list[Study], opening: str) -> None:
 
 def _no_such_file(label: Label, studies: list[Study]) -> UnmatchedError:
     end = folded("/" + os.path.normpath(label.file).lstrip("/"))
-    skipped = (f.reason for s in studies for f in s.skipped if folded(str(f.path)).endswith(end))
+    files = (file for study in studies for file in skipped_files(study, None, []))
+    skipped = (file.reason for file in files if folded(str(file.path)).endswith(end))
     reason = next(skipped, None)
     cause = f"is not an axial slice in use ({reason})" if reason else "does not exist"
     name = f"frame {label.frame} of {label.file}" if label.frame else label.file
@@ -171,17 +173,16 @@ def _tie(study: Study, rows: list[tuple[Label, list[Hit]]], reading: Reading) ->
         if a.weighting == b.weighting and overlap(a.images, b.images):
             reason = f"Ambiguous. The labels are spread over {name_series(study, [a, b])}."
             raise UnmatchedError(reason, [study])
-    if not all(in_use(study, series) for series in required):
-        study = choose(study, reading, required)
-    if study.status == "failed":
-        raise UnmatchedError(study.reason, [study])
+    axial = attempt(choose_axial, study, reading.sequences)
+    if not isinstance(axial, Axial) or not set(required) <= set(axial.series):
+        axial = axial_of(study, reading.sequences, required)
 
     slices: dict[str, int | None] = {}
     first = rows[0][0]
     for label, hits in rows:
-        index = _from_file(study, label, hits) if label.file else None
+        index = _from_file(study, axial, label, hits) if label.file else None
         if label.number is not None:
-            index = _from_number(study, label, label.number, required)
+            index = _from_number(study, axial, label, label.number, required)
         if label.level != OTHER and slices.setdefault(label.level, index) != index:
             raise _contradiction(study, label, f"gives {label.level} a second slice")
         if not runs_downwards(slices):
@@ -191,7 +192,7 @@ def _tie(study: Study, rows: list[tuple[Label, list[Hit]]], reading: Reading) ->
     splits = {label.split for label, _ in rows} - {None}
     if len(splits) > 1:
         raise _contradiction(study, first, "begins a study that is in both train and test")
-    return Match(study, slices, name_key(first.patient), next(iter(splits), None))
+    return Match(study, axial, slices, name_key(first.patient), next(iter(splits), None))
 
 
 def _contradiction(study: Study, label: Label, cause: str) -> UnmatchedError:
@@ -199,10 +200,10 @@ def _contradiction(study: Study, label: Label, cause: str) -> UnmatchedError:
     return UnmatchedError(f"{label.place.capitalize()} of the table {cause}.", [study], problem)
 
 
-def _from_file(study: Study, label: Label, hits: list[Hit]) -> int:
-    if not any(pair.t1 for pair in study.slices):
-        hits = [hit for hit in hits if not hit.series or hit.series.weighting == "t2"] or hits
-    indices = {slice_index(study, hit.image) for hit in hits}
+def _from_file(study: Study, axial: Axial, label: Label, hits: list[Hit]) -> int:
+    if axial.need == "t2":
+        hits = [hit for hit in hits if hit.series.weighting == "t2"] or hits
+    indices = {slice_index(study, axial, hit.image) for hit in hits}
     index = indices.pop()
     if index is not None and not indices:
         return index
@@ -214,15 +215,17 @@ def _from_file(study: Study, label: Label, hits: list[Hit]) -> int:
     raise UnmatchedError(reason, [study])
 
 
-def _from_number(study: Study, label: Label, number: int, required: list[Series]) -> int:
+def _from_number(
+    study: Study, axial: Axial, label: Label, number: int, required: list[Series]
+) -> int:
     """A number counts slices from the head, and must be that slice's own number too."""
-    t2 = [series for series in study.series if series.weighting == "t2"]
-    standing = {(series.caveat, series.preferred) for series in t2 if in_use(study, series)}
+    t2 = [series for series in axial_candidates(study) if series.weighting == "t2"]
+    standing = {(series.caveat, series.preferred) for series in t2 if series in axial.series}
     rivals = [series for series in t2 if (series.caveat, series.preferred) in standing]
-    if not all(in_use(study, series) for series in rivals) and not set(required) & set(t2):
+    if not all(series in axial.series for series in rivals) and not set(required) & set(t2):
         reason = f"Ambiguous. A slice number fits {name_series(study, rivals)}. Give file paths."
         raise UnmatchedError(reason, [study])
-    own = [pair.shown.frame_number or pair.shown.instance_number for pair in study.slices]
+    own = [pair.shown.frame_number or pair.shown.instance_number for pair in axial.slices]
     exists = 1 <= number <= len(own)
     if not exists and number not in own:
         cause = f"slice {number} does not exist, as the study has {len(own)}"

@@ -13,9 +13,9 @@ from midslice.imaging.registration import align
 from midslice.model.folder import Model
 from midslice.model.out_of_distribution import is_strange_study, strangeness
 from midslice.records import under
-from midslice.scans.pixels import load_image
+from midslice.scans.axial import Axial, Need
+from midslice.scans.load import load_image
 from midslice.scans.study import Study
-from midslice.scans.usable import usable_slices
 from midslice.selection.baselines import LOWEST_THREE, by_geometry
 from midslice.selection.joint import Selector
 from midslice.selection.offsets import Views, read_heights
@@ -45,31 +45,33 @@ class Prepared:
 
 class GeometryPicker:
     levels = LOWEST_THREE
+    need: Need = "any"
     title = "the middle of each slab, with levels counted from the lowest slab"
     training_studies: frozenset[str] = frozenset()
 
-    def prepare(self, study: Study) -> Prepared:
+    def prepare(self, study: Study, axial: Axial) -> Prepared:
         if not study.has_geometry:
             raise InputError("These slices carry no positions, so geometry cannot tell.")
         return Prepared()
 
-    def pick(self, study: Study, prepared: Prepared) -> list[Pick]:
-        return by_geometry(Stack.of(study))
+    def pick(self, study: Study, axial: Axial, prepared: Prepared) -> list[Pick]:
+        return by_geometry(Stack.of(axial))
 
 
 class ModelPicker:
     def __init__(self, model: Model, scorer: Scorer) -> None:
         self.model, self.scorer, self.title = model, scorer, model.title
+        self.need: Need = model.description["preprocessing"]["reading"]["sequences"]
         self.levels = tuple(model.classes[:-1])
         self.training_studies = frozenset(model.description["training_data"]["pseudonyms"])
         self.selector = Selector.from_arrays(self.levels, under("selector", model.arrays))
 
-    def prepare(self, study: Study) -> Prepared:
+    def prepare(self, study: Study, axial: Axial) -> Prepared:
         preprocessing = self.model.description["preprocessing"]
-        usable = usable_slices(study, preprocessing["reading"]["sequences"])
+        usable = axial.usable_slices()
         if not usable:
             raise InputError("No slice has both the T1 and the T2 that the model needs.")
-        prepared = Prepared([None] * len(study.slices))
+        prepared = Prepared([None] * len(axial.slices))
         for row, (t1_image, t2_image) in usable.items():
             t1, t2 = load_image(t1_image) if t1_image else None, load_image(t2_image)
             alignment = align(t1, t2, preprocessing["registration"])
@@ -77,12 +79,12 @@ class ModelPicker:
             prepared.composites.append(compose(t1, t2, alignment))
         return prepared
 
-    def pick(self, study: Study, prepared: Prepared) -> list[Pick]:
+    def pick(self, study: Study, axial: Axial, prepared: Prepared) -> list[Pick]:
         alignments, composites = prepared.alignments, prepared.composites
         scores, embeddings = self.scorer(composites)
         strange = strangeness(under("familiar", self.model.arrays), embeddings)
         rows, confidence = list(alignments), self.model.description["confidence"]
-        stack = Stack.of(study).take(np.array(rows))
+        stack = Stack.of(axial).take(np.array(rows))
         heights = read_heights(under("gauge", self.model.arrays), Views.of(composites, stack))
         unfamiliar, picks = is_strange_study(strange), []
         for pick in self.selector.choose(scores, heights, stack, confidence):

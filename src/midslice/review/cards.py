@@ -14,8 +14,10 @@ import PIL.Image
 from midslice.errors import InputError
 from midslice.imaging.plane import Plane
 from midslice.review import thumbnails
-from midslice.scans.pixels import load_image
-from midslice.scans.study import Image, SlicePair, Study
+from midslice.scans.axial import Axial, SlicePair
+from midslice.scans.choose import choose_sagittal
+from midslice.scans.load import load_image
+from midslice.scans.study import Image, Study
 from midslice.selection.picks import Pick
 from midslice.tables import as_cell
 
@@ -25,6 +27,7 @@ JPEG_QUALITY = 80
 
 def write_card(
     study: Study,
+    axial: Axial,
     picks: Sequence[Pick],
     out: Path,
     planes: Sequence[Plane | None] | None = None,
@@ -40,9 +43,10 @@ def write_card(
     root = root.parent if root.is_file() else root
     loaded = [
         plane or _load(pair.shown)
-        for pair, plane in zip(study.slices, planes or [None] * len(study.slices), strict=True)
+        for pair, plane in zip(axial.slices, planes or [None] * len(axial.slices), strict=True)
     ]
-    sagittal = _load(study.sagittal) if study.sagittal and study.slices else None
+    sides = choose_sagittal(study, axial) if axial.slices else []
+    sagittal = _load(sides[0].images[len(sides[0].images) // 2]) if sides else None
     if sagittal:
         sagittal = thumbnails.upright(sagittal)
     card: dict[str, Any] = {
@@ -52,12 +56,12 @@ def write_card(
         "scanner": study.scanner,
         "synthetic": study.synthetic,
         "in_training": in_training,
-        "reason": study.reason,
+        "reason": "" if axial.slices or not picks else picks[0].reason,
         "notes": list(study.notes),
         "picks": [asdict(_plain(pick)) for pick in picks],
         "slices": [
             _slice(pair, root, sagittal, study.has_geometry, readable=plane is not None)
-            for pair, plane in zip(study.slices, loaded, strict=True)
+            for pair, plane in zip(axial.slices, loaded, strict=True)
         ],
     }
     # The browser keeps reviews under this key, so it covers all that a review is a review of.

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from midslice.imaging.plane import Plane, Vector
-from midslice.scans.study import SlicePair
+from midslice.scans.axial import SlicePair
 
 TILE_PIXELS = 320
 SAGITTAL_PIXELS = 640

@@ -1,176 +1,199 @@
-"""Chooses a study's T1 and T2 among its axial series, and says what was passed over."""
+"""Chooses a study's axial and sagittal series, and says what was passed over."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from midslice.scans.geometry import centre
-from midslice.scans.pairing import match, overlap, pair_slabs
-from midslice.scans.slabs import middle_height, missing_slices
-from midslice.scans.study import Image, Series, Skipped, SlicePair, Study, Weighting
-from midslice.settings.reading import Reading
+from midslice.errors import InputError
+from midslice.scans.axial import Axial, Need, SlicePair
+from midslice.scans.files import natural_order
+from midslice.scans.geometry import dot, moved
+from midslice.scans.joining import Scan, comparable, completed, images_of, scans_among
+from midslice.scans.kinds import LOCALISER
+from midslice.scans.pairing import in_order, match, pair_slabs, unpaired
+from midslice.scans.slabs import missing_slices
+from midslice.scans.study import Image, Series, Skipped, Study, Weighting
 
-# From L1/L2 to L5/S1. Series further apart show different parts of the spine.
-MAX_JOIN_GAP_MM = 160.0
-# Slabs whose middles are nearer than this, half the distance between discs, show one disc.
-SAME_DISC_MM = 16.0
 MAX_AXIAL_SERIES = 60
 MAX_AXIAL_IMAGES = 2000
 
+_WITHOUT_A_MODEL: tuple[Weighting, ...] = ("t2", "t1", "unknown", "other")
+_SAGITTAL_ORDER: tuple[Weighting, ...] = ("t2", "t1", "unknown", "other")
+_NAMES = {"t1": "T1", "t2": "T2", "other": "Axial", "unknown": "Axial"}
 _PASSED_OVER = "another series was chosen"
-_COPY = "another image of the series is at the same position"
-_UNPAIRED = "no T2 image is at this position"
-_NOT_NEEDED = "T1 is not used"
-_FAILED = "the study failed"
-_NOTE_OPENINGS = ("T1 ", "T2 ")
-
-Scan = list[Series]
-"""Series that together cover the spine once: usually one, or one for each disc."""
+_COPY = "duplicate: another image of the series is at the same position"
+_NON_LUMBAR = "described as another body part"
 
 
-def choose(study: Study, reading: Reading, required: Sequence[Series] = ()) -> Study:
-    """The study with slices from `study.series`. An earlier choice is undone."""
-    candidates = {image.path for series in study.series for image in every_image(series)}
-    study = replace(
-        study,
-        skipped=[file for file in study.skipped if file.path not in candidates],
-        notes=[note for note in study.notes if not note.startswith(_NOTE_OPENINGS)],
-    )
-    if len(study.series) > MAX_AXIAL_SERIES or len(_images(study.series)) > MAX_AXIAL_IMAGES:
+def axial_candidates(study: Study, need: Need = "any") -> list[Series]:
+    """The series that `choose_axial` chooses among."""
+    return [
+        series
+        for series in study.series
+        if series.orientation == "axial"
+        and (series.named or not series.skip)
+        and (need == "any" or series.weighting in ("t1", "t2"))
+    ]
+
+
+def choose_axial(study: Study, need: Need = "any", named: Sequence[Series] = ()) -> Axial:
+    """The slices for a model of T1 and T2, for a model of T2, or for no model.
+
+    With no model any series will do: T2, then T1, then one of unknown weighting, then any other.
+    A T2 slice always has its T1, where there is one. The series that labels have `named`, or
+    else that a sample sheet has, are taken before any other. Raises InputError.
+    """
+    if study.problem:
+        raise InputError(study.problem)
+    candidates = axial_candidates(study, need)
+    if len(candidates) > MAX_AXIAL_SERIES or len(images_of(candidates)) > MAX_AXIAL_IMAGES:
         limit = f"{MAX_AXIAL_SERIES} axial series and {MAX_AXIAL_IMAGES:,} axial images"
-        return _failed(study, f"Past the limit of {limit} in a study.")
-    all_t1, all_t2 = ([s for s in study.series if s.weighting == w] for w in ("t1", "t2"))
-    if reading.sequences == "t2":
-        all_t1 = []
-    if not all_t2:
-        return _failed(study, _no_series("T2", study))
-    if not all_t1 and reading.sequences != "t2":
-        advice = " A model trained on T2 alone (sequences: t2) can read this study."
-        return _failed(study, _no_series("T1", study) + advice)
+        raise InputError(f"Past the limit of {limit} in a study.")
+    named = named or [series for series in candidates if series.named]
+    weighting = _main_weighting(study, candidates, need, named)
+    rivals = [series for series in candidates if series.weighting == weighting]
+    all_t1 = [series for series in candidates if series.weighting == "t1" and weighting == "t2"]
+    if need == "t1+t2" and not all_t1:
+        advice = " A model trained on T2 alone (reading.sequences: t2) can read this study."
+        raise InputError(_no_series("t1", study) + advice)
 
-    t2 = _choose_t2(all_t2, [s for s in all_t1 if s in required] or all_t1, required)
-    t1 = _choose_t1(all_t1, t2, required) if all_t1 else []
-    slices = pair_slabs(*([slab for series in scan for slab in series.slabs] for scan in (t1, t2)))
+    partners = [] if need == "t2" else [s for s in all_t1 if s in named] or all_t1
+    main = _choose_main(rivals, partners, named)
+    t1 = _choose_t1(all_t1, main, named) if all_t1 else []
+    slices = _slices(study, t1, main, need)
     if t1 and not any(pair.t1 and pair.t2 for pair in slices):
-        reason = f"T1 series {listed(t1)} and T2 series {listed(t2)} share no slice position."
-        return _failed(study, reason)
-    notes = _notes("t2", t2, all_t2, slices) + (_notes("t1", t1, all_t1, slices) if t1 else [])
-    if t1 and not _comparable(t1[0], t2[0]):
+        if need == "t1+t2":
+            both = f"T1 series {listed(t1)} and T2 series {listed(main)}"
+            raise InputError(f"{both} share no slice position.")
+        t1, slices = [], _slices(study, [], main, need)
+
+    notes = _notes(main, rivals, slices) + (_notes(t1, all_t1, slices) if t1 else [])
+    if t1 and not comparable(t1[0], main[0]):
         notes.append("T1 and T2 are in different frames of reference, so their pairs may be wrong.")
-    skipped = _unused(study.series, t1 + t2, slices, reading)
-    return replace(
-        study,
-        status="ok",
-        reason="",
-        slices=slices,
-        notes=study.notes + notes,
-        skipped=study.skipped + skipped,
-    )
+    return Axial(slices, main + t1, need, notes, _unused(study, main + t1, slices))
 
 
-def every_image(series: Series) -> list[Image]:
-    return series.images + [copy for copy, _ in series.copies]
+def choose_sagittal(study: Study, axial: Axial | None = None) -> list[Series]:
+    """Every sagittal series that covers the axial slices, best first.
+
+    With no axial slices, they are those that show the same part of the spine as the best one.
+    A localiser is the last resort. A sample sheet's word is final.
+    """
+    found = [series for series in study.series if series.orientation == "sagittal"]
+    if named := [series for series in found if series.named]:
+        return sorted(named, key=_sagittal_merit)
+    found = [series for series in found if series.skip in ("", LOCALISER)]
+    if axial:
+        share = {series: _share_covered(series, axial) for series in found}
+        found = [series for series in found if share[series]]
+    found = [series for series in found if not series.skip] or found
+    found = [series for series in found if not series.non_lumbar] or found
+    if axial:
+        found = [series for series in found if comparable(series, axial.series[0])] or found
+        most = max((share[series] for series in found), default=0)
+        found = [series for series in found if 2 * share[series] > most]
+    elif found:
+        # Of a whole spine's stations, the lumbar one is the lowest.
+        lowest = min(found, key=lambda series: _middle(series).centre[2])
+        found = [s for s in found if _shows(_middle(s), _middle(lowest).centre)]
+    return sorted(found, key=_sagittal_merit)
+
+
+def skipped_files(study: Study, axial: Axial | None, sagittal: Sequence[Series]) -> list[Skipped]:
+    """Every file of the study that is in no axial slice, with the reason, in natural order."""
+    files = {file.path: file for file in study.skipped}
+    files |= {file.path: file for file in (axial.unused if axial else _unused(study, [], []))}
+    used = {image.path for pair in axial.slices for image in pair.images.values()} if axial else ()
+    for series in (series for series in study.series if series.orientation == "sagittal"):
+        reason = "sagittal image" if series in sagittal else series.skip or "sagittal image"
+        paths = (image.path for image in series.every_image if image.path not in used)
+        files = {path: Skipped(path, reason) for path in paths} | files
+    return sorted(files.values(), key=lambda file: natural_order(file.path))
 
 
 def listed(scan: Sequence[Series]) -> str:
     return ", ".join(str(series) for series in sorted(scan, key=lambda s: s.number or 0))
 
 
-def _choose_t2(all_t2: list[Series], all_t1: list[Series], required: Sequence[Series]) -> Scan:
+def _main_weighting(
+    study: Study, candidates: list[Series], need: Need, named: Sequence[Series]
+) -> Weighting:
+    if need == "any":
+        # A named T1 goes with the T2, but a named series of any other kind stands alone.
+        alone = [series for series in named if series.weighting != "t1"]
+        candidates = alone or [s for s in candidates if not s.non_lumbar] or candidates
+    present = {series.weighting for series in candidates}
+    for weighting in _WITHOUT_A_MODEL if need == "any" else _WITHOUT_A_MODEL[:1]:
+        if weighting in present:
+            return weighting
+    raise InputError(_no_series(None if need == "any" else "t2", study))
+
+
+def _choose_main(rivals: list[Series], all_t1: list[Series], named: Sequence[Series]) -> Scan:
     def merit(scan: Scan) -> tuple[float, ...]:
-        images = _images(scan)
-        paired = len(match(_images(all_t1), images)) if len(all_t2) > 1 else 0
+        images = images_of(scan)
+        paired = len(match(images_of(all_t1), images)) if len(rivals) > 1 else 0
         # Slabs angled to the discs come before one parallel stack, however long.
         angled = sum(len(series.slabs) for series in scan) > 1
         standing = _standing(scan, paired)
         return *standing, 2 * paired > len(images), angled, paired, len(images), _latest(scan)
 
-    return _completed(max(_scans(all_t2, required), key=merit), all_t2)
+    return completed(max(scans_among(rivals, named), key=merit), rivals)
 
 
-def _choose_t1(all_t1: list[Series], t2: Scan, required: Sequence[Series]) -> Scan:
+def _choose_t1(all_t1: list[Series], t2: Scan, named: Sequence[Series]) -> Scan:
     def merit(scan: Scan) -> tuple[float, ...]:
-        images = _images(scan)
-        paired = len(match(images, _images(t2))) if len(all_t1) > 1 else 0
-        return (
-            *_standing(scan, paired),
-            _comparable(scan[0], t2[0]),
-            paired,
-            -len(images),
-            _latest(scan),
-        )
+        images = images_of(scan)
+        paired = len(match(images, images_of(t2))) if len(all_t1) > 1 else 0
+        standing = _standing(scan, paired)
+        return *standing, comparable(scan[0], t2[0]), paired, -len(images), _latest(scan)
 
-    return _completed(max(_scans(all_t1, required), key=merit), all_t1)
+    return completed(max(scans_among(all_t1, named), key=merit), all_t1)
 
 
 def _standing(scan: Scan, paired: int) -> tuple[bool, ...]:
-    return scan[0].preferred, paired > 0, not scan[0].admitted, not scan[0].caveat
-
-
-def _comparable(a: Series, b: Series) -> bool:
-    """Whether their positions are. A patient who is set up again gets new coordinates."""
-    return a.reference == b.reference or not (a.reference and b.reference)
-
-
-def _scans(series: list[Series], required: Sequence[Series]) -> list[Scan]:
-    if named := [one for one in series if one in required]:
-        return [named]
-    return [
-        _completed([seed], [one for one in series if one.protocol == seed.protocol])
-        for seed in series
-    ]
-
-
-def _completed(scan: Scan, others: list[Series]) -> Scan:
-    """With the like series added that cover other discs, the latest first."""
-    scan = list(scan)
-    for other in sorted(others, key=lambda series: -(series.number or 0)):
-        alike = (other.caveat, other.preferred) == (scan[0].caveat, scan[0].preferred)
-        if alike and other not in scan and _comparable(other, scan[0]) and _adjoins(other, scan):
-            scan.append(other)
-    return scan
-
-
-def _adjoins(series: Series, scan: Scan) -> bool:
-    new, old = series.images, _images(scan)
-    if overlap(new, old) or any(overlap(slab, new) for one in scan for slab in one.slabs):
-        return False
-    distances = [
-        abs(middle_height(a) - middle_height(b))
-        for a in series.slabs
-        for one in scan
-        for b in one.slabs
-    ]
-    gap = min(abs(centre(a)[2] - centre(b)[2]) for a in new for b in old)
-    return min(distances) > SAME_DISC_MM and gap < MAX_JOIN_GAP_MM
-
-
-def _images(scan: Sequence[Series]) -> list[Image]:
-    return [image for series in scan for image in series.images]
+    first = scan[0]
+    return not first.non_lumbar, first.preferred, paired > 0, not first.included, not first.caveat
 
 
 def _latest(scan: Scan) -> int:
     return sum(series.number or 0 for series in scan)
 
 
-def _notes(
-    weighting: Weighting, scan: Scan, candidates: list[Series], slices: list[SlicePair]
-) -> list[str]:
-    name = f"{weighting.upper()} series {listed(scan)}"
+def _slices(study: Study, t1: Scan, main: Scan, need: Need) -> list[SlicePair]:
+    if not study.has_geometry:
+        return in_order(images_of(t1), images_of(main))
+    t1_slabs, slabs = ([slab for series in scan for slab in series.slabs] for scan in (t1, main))
+    if main[0].weighting != "t2":
+        return unpaired(slabs, is_t1=main[0].weighting == "t1")
+    return pair_slabs(t1_slabs, slabs, with_lone_t1=need != "t2")
+
+
+def _caveat(series: Series) -> str:
+    return _NON_LUMBAR if series.non_lumbar else series.caveat
+
+
+def _notes(scan: Scan, rivals: list[Series], slices: list[SlicePair]) -> list[str]:
+    weighting = scan[0].weighting
+    name = f"{_NAMES[weighting]} series {listed(scan)}"
     notes = []
-    if others := [series for series in candidates if series not in scan]:
-        rest = ", ".join(f"{s} ({s.caveat})" if s.caveat else str(s) for s in others)
+    if others := [series for series in rivals if series not in scan]:
+        rest = ", ".join(f"{s} ({_caveat(s)})" if _caveat(s) else str(s) for s in others)
         notes.append(f"{name} was chosen over {rest}.")
     if len(scan) > 1:
         notes.append(f"{name} cover different discs and are joined.")
-    if scan[0].caveat:
-        notes.append(f"{name} is {scan[0].caveat}, and may look unlike a model's training images.")
+    if weighting == "unknown":
+        notes.append(f"{name} is of unknown weighting.")
+    if weighting == "other":
+        notes.append(f"{name} is neither T1 nor T2 ({scan[0].caveat}).")
+    elif caveat := _caveat(scan[0]):
+        notes.append(f"{name} is {caveat}, and may look unlike a model's training images.")
     if copies := sum(len(series.copies) for series in scan):
         notes.append(f"{name} has images stored twice: {copies} are skipped.")
+    absent = sum(weighting not in pair.images for pair in slices if not pair.other)
     if gaps := sum(missing_slices(series.slabs) for series in scan):
         notes.append(f"{name} has gaps within its slabs: {gaps} missing.")
-    elif absent := sum(getattr(pair, weighting) is None for pair in slices):
+    elif absent:
         notes.append(f"{name} has no image at {absent} of {len(slices)} positions.")
     if not all(map(_numbered_downwards, scan)):
         notes.append(f"{name} is not numbered from head to foot, and is ordered by position.")
@@ -181,34 +204,58 @@ def _numbered_downwards(series: Series) -> bool:
     return all(a <= b for a, b in pairwise(image.instance_number or 0 for image in series.images))
 
 
-def _unused(
-    candidates: list[Series], chosen: Scan, slices: list[SlicePair], reading: Reading
-) -> list[Skipped]:
-    used = {image.path for pair in slices for image in (pair.t1, pair.t2) if image}
+def _unused(study: Study, chosen: Scan, slices: list[SlicePair]) -> list[Skipped]:
+    used = {image.path for pair in slices for image in pair.images.values()}
     reasons: dict[Path, str] = {}
-    for series in candidates:
+    for series in (series for series in study.series if series.orientation == "axial"):
         if series in chosen:
-            reasons |= {image.path: _UNPAIRED for image in series.images}
-            reasons |= {copy.path: f"duplicate: {_COPY}" for copy, _ in series.copies}
+            reasons |= {image.path: "no T2 image is at this position" for image in series.images}
+            reasons |= {copy.path: _COPY for copy, _ in series.copies}
             continue
-        reason = f"{series.caveat}; {_PASSED_OVER}" if series.caveat else _PASSED_OVER
-        if series.weighting == "t1" and reading.sequences == "t2":
-            reason = _NOT_NEEDED
-        reasons |= {image.path: reason for image in every_image(series)}
+        fate = _PASSED_OVER if chosen else "no axial series was chosen"
+        reason = series.skip or "; ".join(filter(None, [_kind(series), fate]))
+        reasons |= {image.path: reason for image in series.every_image}
     return [Skipped(path, reason) for path, reason in reasons.items() if path not in used]
 
 
-def _no_series(name: str, study: Study) -> str:
-    reasons = sorted({file.reason for file in study.skipped})
-    if not reasons:
-        return f"No usable axial {name} series."
-    return (
-        f"No usable axial {name} series. Skipped: {'; '.join(reasons)}. "
-        f"To admit a skipped axial series, name it in reading.{name.lower()}_descriptions."
+def _kind(series: Series) -> str:
+    return "unknown weighting" if series.weighting == "unknown" else _caveat(series)
+
+
+def _no_series(weighting: Weighting | None, study: Study) -> str:
+    axial = [series for series in study.series if series.orientation == "axial"]
+    others = [series for series in axial if series.weighting in ("other", "unknown")]
+    reasons = {series.skip or _kind(series) for series in others}
+    reasons |= {file.reason for file in study.skipped if file.unread or not study.series}
+    text = (
+        f"No usable axial {_NAMES[weighting]} series." if weighting else "No usable axial series."
     )
+    if reasons:
+        text += f" Skipped: {'; '.join(sorted(reasons))}."
+    if others:
+        setting = f"reading.{weighting or 't2'}_descriptions"
+        text += f" To use a skipped axial series, name it in {setting}."
+    return text
 
 
-def _failed(study: Study, reason: str) -> Study:
-    paths = dict.fromkeys(image.path for series in study.series for image in every_image(series))
-    skipped = study.skipped + [Skipped(path, _FAILED) for path in paths]
-    return replace(study, status="failed", reason=reason, slices=[], skipped=skipped)
+def _sagittal_merit(series: Series) -> tuple[int, ...]:
+    order = _SAGITTAL_ORDER.index(series.weighting)
+    return len(series.images) < 3, order, bool(series.caveat), -len(series.images)
+
+
+def _middle(series: Series) -> Image:
+    return series.images[len(series.images) // 2]
+
+
+def _share_covered(series: Series, axial: Axial) -> float:
+    image = _middle(series)
+    return sum(_shows(image, pair.centre) for pair in axial.slices) / len(axial.slices)
+
+
+def _shows(image: Image, point: tuple[float, float, float]) -> bool:
+    """Whether the point, dropped onto the image's plane, is within its field of view."""
+    offset, (height, width) = moved(point, image.centre, -1), image.size_mm
+    return (
+        abs(dot(offset, image.row_direction)) <= width / 2
+        and abs(dot(offset, image.column_direction)) <= height / 2
+    )

@@ -60,6 +60,10 @@ def is_hidden(path: Path) -> bool:
     return path.name.startswith(".")
 
 
+def looks_like_a_scan(path: Path) -> bool:
+    return path.suffix.lower() in DICOM_SUFFIXES and not is_hidden(path)
+
+
 def is_picture(path: Path, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> bool:
     return path.suffix.lower() in suffixes and not is_hidden(path)
 

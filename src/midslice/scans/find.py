@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from midslice.errors import InputError
-from midslice.scans.choose import choose
 from midslice.scans.files import natural_order, walk
 from midslice.scans.grouping import common_folder, group_studies
-from midslice.scans.header import Header, Identifiers, pixel_digest, read_headers
+from midslice.scans.header import Header, Identifiers
 from midslice.scans.identity import Located, distinct, identify, pseudonym
-from midslice.scans.kinds import names_another_body_part
+from midslice.scans.kinds import is_non_lumbar
+from midslice.scans.load import pixel_digest, read_header
+from midslice.scans.readers.archives import is_archive, members
 from midslice.scans.series import sort_files
 from midslice.scans.study import Skipped, Study
 from midslice.settings.reading import Reading
@@ -25,47 +26,58 @@ Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 """Like `map` over one list, and in its order: a pool's `imap`, say, with a progress bar."""
 
 
-def find_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> Iterator[Study]:
-    """Every study under the root. Each file is in one study's slices or among its skipped."""
+def read_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> Iterator[Study]:
+    """Every study under the root. Each file is in one study's series or among its skipped."""
+    # That reader builds on this module.
+    from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
+
+    if lacks_geometry(root):
+        return iter(folder_studies(root, reading))
+    return _placed_studies(root, reading, map)
+
+
+def _placed_studies(root: Path, reading: Reading, map: Mapper) -> Iterator[Study]:
     root = root.absolute()
     headers = read_folder(root, map)
-    if not any(header.origin or header.damaged for header in headers):
+    if not any(header.identifiers or header.damaged for header in headers):
         raise InputError(f"{root}: no DICOM image is there.")
     root = root if root.is_dir() else root.parent
     groups = group_studies(headers, reading)
-    strays = _place_strays([h for h in headers if h.origin is None], groups, root)
+    strays = _place_strays([h for h in headers if h.identifiers is None], groups, root)
     del headers
 
     folders = [common_folder(files) for files in groups]
     evidence = _pseudonyms(groups)
     pseudonyms = distinct(evidence)
-    origins = [_origin(files) for files in groups]
+    every_ids = [_origin(files) for files in groups]
     names = _names(folders, pseudonyms, root)
-    located = [Located(*study) for study in zip(names, folders, origins, strict=True)]
+    located = [Located(*study) for study in zip(names, folders, every_ids, strict=True)]
     patients = identify(located, root, reading)
 
     owners: dict[tuple[str, Identifiers], str] = {}
-    for index, origin in enumerate(origins):
+    for index, ids in enumerate(every_ids):
         files, groups[index] = groups[index], []
         # A copy of a study belongs to the same patient, in whichever folder it lies.
-        owner = owners.setdefault((evidence[index], origin), patients[index].key)
+        owner = owners.setdefault((evidence[index], ids), patients[index].key)
         study = Study(
             name=names[index],
-            patient=owner if origin.study_uid else patients[index].key,
+            patient=owner if ids.study_uid else patients[index].key,
             pseudonym=pseudonyms[index],
-            scanner=origin.scanner,
-            synthetic=any(header.origin and header.origin.synthetic for header in files),
+            scanner=ids.scanner,
+            synthetic=any(header.identifiers and header.identifiers.synthetic for header in files),
             patient_names=patients[index].names,
-            elsewhere=names_another_body_part(origin.body_part),
+            non_lumbar=is_non_lumbar(f"{ids.body_part} {ids.study_description}"),
         )
         study = _fill(study, files, reading)
-        skipped = study.skipped + [Skipped(h.path, h.problem) for h in strays.pop(index, [])]
+        skipped = study.skipped + [
+            Skipped(h.path, h.problem, h.damaged) for h in strays.pop(index, [])
+        ]
         yield replace(study, skipped=sorted(skipped, key=lambda file: natural_order(file.path)))
 
 
 def read_folder(root: Path, mapper: Mapper) -> list[Header]:
     """A header for every file under the root, in natural order."""
-    paths = list(walk(root))
+    paths = [one for path in walk(root) for one in (members(path) if is_archive(path) else [path])]
     if not paths:
         raise InputError(f"{root}: the folder holds no files.")
     batches = [paths[i : i + FILES_IN_A_BATCH] for i in range(0, len(paths), FILES_IN_A_BATCH)]
@@ -76,12 +88,16 @@ def read_folder(root: Path, mapper: Mapper) -> list[Header]:
 
     return [
         header._replace(
-            origin=share(header.origin),
+            identifiers=share(header.identifiers),
             frames=tuple(f._replace(acquisition=share(f.acquisition)) for f in header.frames),
         )
-        for batch in mapper(read_headers, batches)
+        for batch in mapper(_read_batch, batches)
         for header in batch
     ]
+
+
+def _read_batch(paths: list[Path]) -> list[Header]:
+    return list(builtins.map(read_header, paths))
 
 
 def _place_strays(
@@ -111,11 +127,13 @@ def _place_strays(
 def _origin(files: list[Header]) -> Identifiers:
     """The commonest, so that neither a file's name nor a screenshot's maker decides."""
     counts = Counter(
-        header.origin._replace(series_uid="", reference_uid="", series_number=None, description="")
+        header.identifiers._replace(
+            series_uid="", reference_uid="", series_number=None, description=""
+        )
         for header in files
-        if header.origin
+        if header.identifiers
     )
-    return max(counts, key=lambda origin: (counts[origin], repr(origin)), default=Identifiers())
+    return max(counts, key=lambda ids: (counts[ids], repr(ids)), default=Identifiers())
 
 
 def _pseudonyms(groups: list[list[Header]]) -> list[str]:
@@ -144,21 +162,14 @@ def _names(folders: list[Path], pseudonyms: list[str], root: Path) -> list[str]:
 def _fill(study: Study, files: list[Header], reading: Reading) -> Study:
     images = sum(len(header.frames) for header in files)
     if not images:
-        skipped = [Skipped(header.path, header.problem) for header in files]
+        skipped = [Skipped(header.path, header.problem, header.damaged) for header in files]
         reason = f"No readable DICOM image: {'; '.join(sorted({h.problem for h in files}))}."
-        return replace(study, status="failed", reason=reason, skipped=skipped)
+        return replace(study, problem=reason, skipped=skipped)
     if images > MAX_IMAGES_IN_A_STUDY:
         skipped = [Skipped(header.path, "the study failed") for header in files]
         reason = f"Past the limit of {MAX_IMAGES_IN_A_STUDY:,} images in a study."
-        return replace(study, status="failed", reason=reason, skipped=skipped)
+        return replace(study, problem=reason, skipped=skipped)
     contents = sort_files(files, reading)
-    if study.elsewhere:
+    if study.non_lumbar:
         contents.notes.append("The headers name a part of the body other than the lumbar spine.")
-    study = replace(
-        study,
-        series=contents.series,
-        skipped=contents.skipped,
-        notes=contents.notes,
-        sagittal=contents.sagittal,
-    )
-    return choose(study, reading)
+    return replace(study, series=contents.series, skipped=contents.skipped, notes=contents.notes)

@@ -3,10 +3,12 @@
 import os
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from midslice.scans.geometry import is_axial
 from midslice.scans.header import Header
 from midslice.scans.series import kind_of, series_key
+from midslice.scans.study import Weighting
 from midslice.settings.reading import Reading
 
 # Fewer files than this can differ in every UID and still be sound.
@@ -21,8 +23,10 @@ def group_studies(headers: list[Header], reading: Reading) -> list[list[Header]]
     by_identity = defaultdict(list)
     for files in by_folder.values():
         for header in _without_random_uids(files):
-            if origin := header.origin:
-                by_identity[origin.study_uid, origin.patient_id, origin.name_digest].append(header)
+            if origin := header.identifiers:
+                by_identity[
+                    origin.study_uid, origin.study_label, origin.patient_id, origin.name_digest
+                ].append(header)
     studies = [study for files in by_identity.values() for study in _separate(files, reading)]
     order = {folder: place for place, folder in enumerate(by_folder)}
     return sorted(studies, key=lambda files: order[files[0].path.parent])
@@ -35,18 +39,22 @@ def common_folder(files: list[Header]) -> Path:
 
 def _without_random_uids(files: list[Header]) -> list[Header]:
     """Some anonymisers draw new UIDs for each file, which would make a study of each slice."""
-    slices = [(h.origin, h.frames[0].image) for h in files if h.origin and len(h.frames) == 1]
+    slices = [
+        (h.identifiers, h.frames[0].image) for h in files if h.identifiers and len(h.frames) == 1
+    ]
     numbers = {(image.series_number, image.instance_number) for _, image in slices}
     if len(slices) < MIN_FILES_TO_DISTRUST_UIDS or len(numbers) < len(slices):
         return files
-    random = {}
+    random: dict[str, Any] = {}
     if len({origin.series_uid for origin, _ in slices}) == len(slices):
         random["series_uid"] = ""
     if len({origin.study_uid for origin, _ in slices}) == len(slices):
         random["study_uid"] = ""
     if not random:
         return files
-    return [h._replace(origin=h.origin and h.origin._replace(**random)) for h in files]  # type: ignore[arg-type]
+    return [
+        h._replace(identifiers=h.identifiers and h.identifiers._replace(**random)) for h in files
+    ]
 
 
 def _separate(files: list[Header], reading: Reading) -> list[list[Header]]:
@@ -69,18 +77,20 @@ def _are_studies(branches: list[list[Header]], reading: Reading) -> bool:
         for branch, axial in zip(branches, weightings, strict=True)
     )
     alike = all(axial and axial == weightings[0] for axial in weightings)
-    origin = branches[0][0].origin
+    origin = branches[0][0].identifiers
     if origin and origin.study_uid:
         return (whole > 1 or alike) and _numbers_recur(branches)
     if whole:
         return sum(map(bool, weightings)) > 1
-    numbered = [[h for h in branch if h.origin and h.origin.series_number] for branch in branches]
+    numbered = [
+        [h for h in branch if h.identifiers and h.identifiers.series_number] for branch in branches
+    ]
     return alike or _numbers_recur(numbered)
 
 
-def _axial_weightings(files: list[Header], reading: Reading) -> set[str]:
+def _axial_weightings(files: list[Header], reading: Reading) -> set[Weighting]:
     frames = ((h, f) for h in files for f in h.frames if f.has_geometry and is_axial(f.image))
-    return {weighting for h, f in frames if (weighting := kind_of(h, f, reading).weighting)}
+    return {kind_of(h, f, reading).weighting for h, f in frames} & {"t1", "t2"}
 
 
 def _numbers_recur(branches: list[list[Header]]) -> bool:

@@ -27,7 +27,7 @@ _DATED = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 class Located(NamedTuple):
     name: str
     folder: Path
-    origin: Identifiers
+    identifiers: Identifiers
 
 
 class Patient(NamedTuple):
@@ -52,22 +52,26 @@ def distinct(pseudonyms: list[str]) -> list[str]:
 
 def identify(studies: list[Located], root: Path, reading: Reading) -> list[Patient]:
     folders = _patient_folders(studies, root, len(studies), root)
-    uses = Counter(study.origin.patient_id for study in studies)
+    uses = Counter(study.identifiers.patient_id for study in studies)
     # An ID on many studies, and on most of them, was put there by an anonymiser.
     limit = max(MAX_STUDIES_OF_A_PATIENT, len(studies) // 2)
     by_id = defaultdict(list)
     for study in studies:
-        by_id[study.origin.patient_id].append(study.origin)
-    shared = {name for name, origins in by_id.items() if _differ(origins)}
+        by_id[study.identifiers.patient_id].append(study.identifiers)
+    shared = {name for name, every_ids in by_id.items() if _differ(every_ids)}
     patients = []
     for study in studies:
-        name, folder = study.origin.patient_id, folders.get(study.name)
+        name, folder = study.identifiers.patient_id, folders.get(study.name)
         real = not _PLACEHOLDER.fullmatch(name) and uses[name] <= limit
         if name and reading.patient_from == "header":
             key = f"id:{name}"
         elif real and reading.patient_from == "auto":
             # Two hospitals may give one number to two people.
-            person = f"/{study.origin.birth_digest}/{study.origin.sex}" if name in shared else ""
+            person = (
+                f"/{study.identifiers.birth_digest}/{study.identifiers.sex}"
+                if name in shared
+                else ""
+            )
             key = f"id:{name}{person}"
         elif folder:
             key = f"folder:{folder.relative_to(root).as_posix()}"
@@ -98,7 +102,7 @@ def _patient_folders(
 def _is_patient(
     folder: Path, studies: list[Located], children: list[str], total: int, root: Path
 ) -> bool:
-    if _differ([study.origin for study in studies]):
+    if _differ([study.identifiers for study in studies]):
         return False
     if not children and len(studies) == 1:
         return True
@@ -114,7 +118,7 @@ def _is_patient(
     return len(studies) < total or all(map(_DATED.search, children))
 
 
-def _differ(origins: list[Identifiers]) -> bool:
-    births = {origin.birth_digest for origin in origins} - {""}
-    sexes = {origin.sex for origin in origins} & {"M", "F"}
+def _differ(every_ids: list[Identifiers]) -> bool:
+    births = {ids.birth_digest for ids in every_ids} - {""}
+    sexes = {ids.sex for ids in every_ids} & {"M", "F"}
     return len(births) > 1 or len(sexes) > 1

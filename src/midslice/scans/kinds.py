@@ -1,4 +1,4 @@
-"""What an image shows: T1, T2, or something to skip.
+"""What an image shows: T1, T2, another weighting, or something to skip.
 
 ScanOptions is never consulted: the public data set says fat saturation where fat is bright.
 """
@@ -18,14 +18,16 @@ T2_MIN_REPETITION_MS = 1000
 T2_MIN_ECHO_MS = 60
 PROTON_DENSITY_MIN_REPETITION_MS = 1800
 
+LOCALISER = "localiser"
+
 
 class Kind(NamedTuple):
-    weighting: Weighting | None = None
+    weighting: Weighting = "other"
     skip: str = ""
-    """Why the image is of no use. Empty exactly when there is a weighting."""
+    """Why the image is of no use."""
     caveat: str = ""
     preferred: bool = False
-    admitted: bool = False
+    included: bool = False
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -33,7 +35,7 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])", re.IGNORECASE)
 
 
-_COMPUTED = {"MPR", "MIP", "PROJECTION IMAGE", "T1 MAP", "T2 MAP"}
+_COMPUTED = {"MIP", "PROJECTION IMAGE", "T1 MAP", "T2 MAP"}
 _NOT_MAGNITUDE = {"P", "PHASE", "PHASE MAP", "R", "REAL", "I", "IMAGINARY"}
 _POSITION_DISPLAY = _words(r"pos[ _]?disp")
 _LOCALISER = _words(r"locali[sz]er|loc|\w*scout|survey|3[ -]?pl(ane)?|calibration")
@@ -53,7 +55,7 @@ _NAMED: dict[Weighting, re.Pattern[str]] = {
 }
 _LEVEL = _words(r"[ls] ?\d([ /_-]*[ls]?\d)?|upper|lower|sup|inf|repeat|rpt")
 _LUMBAR = _words(r"l[ _-]?s?[ _-]?spine|lumb\w*|lss|lws|whole")
-_ELSEWHERE = _words(
+_NON_LUMBAR = _words(
     r"[ct][ _-]?spine|cervical|thoracic|hws|bws|neck|brain|head|knee|shoulder|abdomen|pelvis|hip"
 )
 
@@ -69,14 +71,15 @@ def classify(acquisition: Acquisition, description: str, folder: str, reading: R
     if _POSITION_DISPLAY.search(description) or "POSDISP" in types:
         return Kind(skip="position display")
     caveat = _caveat(acquisition, description, types)
-    reason = _unusable(acquisition, description, types)
+    skip = _useless(acquisition, description, types)
+    other = skip or _other_weighting(acquisition, description, types)
     if weighting := _from_settings(description, reading):
-        caveat = f"usually skipped ({reason})" if reason else caveat
-        return Kind(weighting, caveat=caveat, preferred=True, admitted=bool(reason))
-    if reason:
-        return Kind(skip=reason)
+        caveat = f"usually skipped ({other})" if other else caveat
+        return Kind(weighting, caveat=caveat, preferred=True, included=bool(other))
+    if other:
+        return Kind(skip=skip, caveat=other)
     weighting = _from_timing(acquisition) or _from_name(description) or _from_name(folder)
-    return Kind(weighting, caveat=caveat) if weighting else Kind(skip="neither T1 nor T2")
+    return Kind(weighting or "unknown", caveat=caveat)
 
 
 def protocol(description: str) -> str:
@@ -84,26 +87,40 @@ def protocol(description: str) -> str:
     return re.sub(r"[\W_]", "", _LEVEL.sub("", description)).casefold()
 
 
-def names_another_body_part(text: str) -> bool:
-    return bool(_ELSEWHERE.search(text)) and not _LUMBAR.search(text)
+def is_non_lumbar(*texts: str) -> bool:
+    """By the first of the texts that names any part of the body."""
+    for text in texts:
+        if _LUMBAR.search(text):
+            return False
+        if _NON_LUMBAR.search(text):
+            return True
+    return False
 
 
-def _unusable(acquisition: Acquisition, description: str, types: set[str]) -> str:
-    sequence = set(acquisition.sequence.split("\\"))
-    dixon = _is_dixon(description, types)
+def _useless(acquisition: Acquisition, description: str, types: set[str]) -> str:
+    """Why no slice should be picked from the image, with or without a model."""
     if "LOCALIZER" in types or _LOCALISER.search(description):
-        return "localiser"
-    if dixon and _DIXON_PART.search(" ".join([description, *types])):
-        return "Dixon water, fat or opposed-phase image"
-    # Even the in-phase Dixon image is marked as derived, and so is an archive's lossy copy.
-    if types & _COMPUTED or ("DERIVED" in types and not dixon and not acquisition.lossy):
+        return LOCALISER
+    if types & _COMPUTED:
         return "derived image"
     if types & _NOT_MAGNITUDE:
         return "phase, real or imaginary image"
-    if "IR" in sequence or acquisition.inverted or _INVERSION.search(description):
-        return "inversion-recovery image"
     if "DIFFUSION" in types or _DIFFUSION.search(description):
         return "diffusion image"
+    return ""
+
+
+def _other_weighting(acquisition: Acquisition, description: str, types: set[str]) -> str:
+    """What the image is, if it shows the anatomy and is no plain T1 or T2."""
+    sequence = set(acquisition.sequence.split("\\"))
+    dixon = _is_dixon(description, types)
+    if dixon and _DIXON_PART.search(" ".join([description, *types])):
+        return "Dixon water, fat or opposed-phase image"
+    # Even the in-phase Dixon image is marked as derived, and so is an archive's lossy copy.
+    if "MPR" in types or ("DERIVED" in types and not dixon and not acquisition.lossy):
+        return "derived image"
+    if "IR" in sequence or acquisition.inverted or _INVERSION.search(description):
+        return "inversion-recovery image"
     if sequence & {"GR", "GRADIENT"} or _GRADIENT.search(description):
         return "gradient-echo image"
     return "proton-density image" if _is_proton_density(acquisition) else ""

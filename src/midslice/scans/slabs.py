@@ -3,7 +3,7 @@
 from itertools import pairwise
 from statistics import fmean, median_low
 
-from midslice.scans.geometry import centre, height_above, sideways, thickness, tilt_between
+from midslice.scans.geometry import height_above, sideways, thickness, tilt_between
 from midslice.scans.study import Image
 
 PARALLEL_DEGREES = 0.5
@@ -24,7 +24,7 @@ def same_place(a: Image, b: Image) -> bool:
 def parallel_stacks(images: list[Image]) -> list[list[Image]]:
     """The images by tilt, each group from head to foot."""
     stacks: list[list[Image]] = []
-    for image in sorted(images, key=lambda image: (centre(image)[::-1], image.column_direction)):
+    for image in sorted(images, key=lambda image: (image.centre[::-1], image.column_direction)):
         stack = next((s for s in stacks if tilt_between(image, s[0]) < PARALLEL_DEGREES), None)
         if stack is None:
             stacks.append([image])
@@ -42,7 +42,7 @@ def into_slabs(images: list[Image]) -> list[list[Image]]:
 
 
 def middle_height(slab: list[Image]) -> float:
-    return fmean(centre(image)[2] for image in slab)
+    return fmean(image.centre[2] for image in slab)
 
 
 def missing_slices(slabs: list[list[Image]]) -> int:

@@ -1,91 +1,89 @@
-"""What reading a folder of scans gives: studies, each a list of slice pairs from head to foot."""
+"""A study as it was read, whatever its format: every series, with no choice made among them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from midslice.imaging.plane import PICTURE_PIXEL_MM, Vector
+from midslice.imaging.plane import Geometry
 
-Weighting = Literal["t1", "t2"]
+Weighting = Literal["t1", "t2", "other", "unknown"]
+"""`other` is known to be neither, as STIR and proton density are."""
+Orientation = Literal["axial", "sagittal"]
 
 
-@dataclass(frozen=True, slots=True)
-class Image:
-    """One frame of one file. Its geometry is that of the Plane that `load_plane` gives for it."""
+@dataclass(frozen=True, kw_only=True)
+class Image(Geometry):
+    """One frame of one file, with the geometry of the Plane that `load_image` gives for it."""
 
     path: Path
+    """A member of an archive is named as if that were a folder, so open it by `open_file`."""
     frame: int = 0
+    """Which frame of a multi-frame file, or which slice of a volume, from 0."""
+    frames: int = 1
+    """How many the file holds."""
     instance_number: int | None = None
     series_number: int | None = None
-    origin: Vector = (0.0, 0.0, 0.0)
-    row_direction: Vector = (1.0, 0.0, 0.0)
-    column_direction: Vector = (0.0, 1.0, 0.0)
-    spacing: tuple[float, float] = (PICTURE_PIXEL_MM, PICTURE_PIXEL_MM)
-    """Between rows, then between columns."""
-    shape: tuple[int, int] = (0, 0)
     thickness_mm: float | None = None
-    frames: int = 1
-    """How many frames the file holds."""
+    uneven: bool = False
+    """Whether its format could not hold the slices' uneven spacing, so its position is off."""
 
     @property
     def frame_number(self) -> int | None:
         """From 1, as DICOM counts; None for a file of one frame."""
         return self.frame + 1 if self.frames > 1 else None
 
-
-@dataclass(frozen=True, slots=True)
-class SlicePair:
-    """The axial images at one place. At least one of the two is there."""
-
-    t1: Image | None
-    t2: Image | None
-    position_mm: float
-    """The centre's z."""
-    centre: Vector
-    """The middle of the T2 image, or else of the T1, in patient coordinates."""
-    normal: Vector
-    """Points to the head."""
-    slab: int
-    """Numbers the runs of parallel, evenly spaced slices, from 0 at the head."""
-
-    @property
-    def shown(self) -> Image:
-        """The image that stands for the slice: its T2, or else its T1."""
-        image = self.t2 or self.t1
-        assert image is not None
-        return image
+    def __hash__(self) -> int:
+        return hash((self.origin, self.frame))
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
     path: Path
     reason: str
+    unread: bool = False
+    """Whether it looks like a scan, and could not be read."""
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A usable axial series, whether or not it was chosen."""
+    """Images of one acquisition and orientation. A file's series may hold several of these."""
 
     number: int | None
+    orientation: Orientation
     weighting: Weighting
     slabs: list[list[Image]]
-    """Head to foot, one image a place."""
+    """One image per position. Axial slabs run from head to foot, and so do their images. A
+    sagittal series is one slab, from the patient's right to their left."""
     copies: list[tuple[Image, Image]] = field(default_factory=list)
-    """Each further image at a place, with the one that was kept."""
-    protocol: str = ""
-    """The description without its mention of levels."""
+    """Each further image at a position, with the one that was kept."""
+    description: str = ""
+    """Free text from the header, so not for sharing."""
+    uid: str = ""
+    body_part: str = ""
+    non_lumbar: bool = False
+    """Whether the headers name another part of the body."""
     caveat: str = ""
     """Why a plain series is better, such as "post-contrast"."""
+    skip: str = ""
+    """Why it is of no use, such as "diffusion image"."""
     preferred: bool = False
-    """Whether the settings name it."""
-    admitted: bool = False
-    """Whether it would be skipped if they did not."""
+    """Whether the settings' descriptions match it."""
+    included: bool = False
+    """Whether it would be neither T1 nor T2 if they did not."""
+    named: bool = False
+    """Whether a sample sheet names it, which overrides every guess."""
     reference: str = ""
     """Its frame of reference, where that tells anything."""
 
-    @property
+    @cached_property
     def images(self) -> list[Image]:
         return [image for slab in self.slabs for image in slab]
+
+    @property
+    def every_image(self) -> list[Image]:
+        """With the copies."""
+        return self.images + [copy for copy, _ in self.copies]
 
     def __str__(self) -> str:
         return "unnumbered" if self.number is None else str(self.number)
@@ -93,28 +91,27 @@ class Series:
 
 @dataclass(frozen=True)
 class Study:
-    """`pseudonym`, `reason`, `notes` and `scanner` may be shared. Names and paths may not."""
+    """`pseudonym`, `problem`, `notes` and `scanner` may be shared. Names and paths may not."""
 
     name: str
     """Unique in a run: normally the study's folder, relative to the root."""
     patient: str
     """Equal for one patient's studies, and never for two patients."""
     pseudonym: str
-    status: Literal["ok", "failed"] = "ok"
-    reason: str = ""
+    series: list[Series] = field(default_factory=list, repr=False)
+    """Every axial and sagittal series."""
+    skipped: list[Skipped] = field(default_factory=list, repr=False)
+    """The files that are in no series."""
     notes: list[str] = field(default_factory=list)
-    slices: list[SlicePair] = field(default_factory=list)
-    """Head to foot, slab by slab."""
-    skipped: list[Skipped] = field(default_factory=list)
-    sagittal: Image | None = None
-    """The sagittal image nearest the middle, T2 if there is one."""
+    problem: str = ""
+    """Why the study as a whole could not be read. It then has no series."""
     scanner: str = ""
     synthetic: bool = False
     has_geometry: bool = True
-    """False for slices that carry no position. Their positions and slabs only give the order."""
+    """False for slices that carry no position, whose order is all that is known."""
     patient_names: tuple[str, ...] = ()
     """What a label table may call the patient: the PatientID and the patient's folder."""
-    elsewhere: bool = False
+    non_lumbar: bool = False
     """Whether the headers name another part of the body."""
-    series: list[Series] = field(default_factory=list, repr=False, compare=False)
-    """Every candidate, so that a label can choose another."""
+    earlier_pseudonyms: tuple[str, ...] = ()
+    """What models of format 1 may have called this study."""

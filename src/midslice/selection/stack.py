@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.scans.study import Study
+from midslice.scans.axial import Axial
 
 # A longer run of slices spans more than one disc.
 LONGEST_DISC_SLAB_MM = 36.0
@@ -24,8 +24,8 @@ class Stack:
     slabs: Array
 
     @classmethod
-    def of(cls, study: Study) -> Self:
-        places = [(pair.centre, pair.normal, pair.slab) for pair in study.slices]
+    def of(cls, axial: Axial) -> Self:
+        places = [(pair.centre, pair.normal, pair.slab) for pair in axial.slices]
         return cls(*map(np.array, zip(*places, strict=True)))
 
     def __len__(self) -> int:

@@ -8,7 +8,6 @@ from midslice.errors import InputError, listed
 from midslice.files import json_bytes
 from midslice.labels.studies import LabelledStudy, label_studies
 from midslice.parallel import forked_map
-from midslice.scans.usable import usable_slices
 from midslice.settings.reading import Reading
 from midslice.stages.job import RunningJob
 from midslice.stages.scans import Scans, write_pseudonyms
@@ -35,7 +34,7 @@ def run(job: RunningJob) -> None:
     for study in studies:
         of_patient[study.patient].append(study.pseudonym)
     items = [
-        _item(labelled, min(of_patient[labelled.study.patient]), reading, scans)
+        _item(labelled, min(of_patient[labelled.study.patient]), scans)
         for labelled in cohort.studies
     ]
     described = {
@@ -53,15 +52,15 @@ def run(job: RunningJob) -> None:
     job.say(f"{len(items)} studies of {len(of_patient)} patients; {len(left_out)} left out")
 
 
-def _item(labelled: LabelledStudy, patient: str, reading: Reading, scans: Scans) -> dict[str, Any]:
-    study = labelled.study
-    usable = usable_slices(study, reading.sequences)
+def _item(labelled: LabelledStudy, patient: str, scans: Scans) -> dict[str, Any]:
+    study, axial = labelled.study, labelled.axial
+    usable = axial.usable_slices()
     images = [
         {
             "files": [image and [scans.digest(image.path), image.frame] for image in pair],
-            "centre": study.slices[row].centre,
-            "normal": study.slices[row].normal,
-            "slab": study.slices[row].slab,
+            "centre": axial.slices[row].centre,
+            "normal": axial.slices[row].normal,
+            "slab": axial.slices[row].slab,
             "test": labelled.split == "test",
         }
         for row, pair in usable.items()
@@ -74,5 +73,5 @@ def _item(labelled: LabelledStudy, patient: str, reading: Reading, scans: Scans)
         "patient": patient,
         "images": images,
         "levels": {k: place[row] for k, row in sorted(labelled.slices.items()) if row in place},
-        "notes": [*study.notes, *notes],
+        "notes": [*study.notes, *axial.notes, *notes],
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 from midslice.errors import InputError
 from midslice.imaging.plane import Plane
-from midslice.scans.pixels import load_plane
+from midslice.scans.load import load_plane
 from midslice.stages.scans import Scans
 
 

@@ -12,31 +12,24 @@ from typing import NamedTuple
 
 from midslice.errors import InputError
 from midslice.scans.files import is_picture, walk, weighting_folders
-from midslice.scans.find import Mapper, find_studies, read_folder
-from midslice.scans.header import Header, pixel_digest, read_header
+from midslice.scans.find import Mapper, read_folder
+from midslice.scans.header import Header
 from midslice.scans.identity import distinct, pseudonym
+from midslice.scans.load import pixel_digest, read_header
 from midslice.scans.pairing import match
-from midslice.scans.study import Image, Skipped, SlicePair, Study
+from midslice.scans.study import Image, Series, Skipped, Study
 from midslice.settings.reading import Reading
-
-# The public data set's step, which here only keeps the slices in order.
-NOMINAL_STEP_MM = 4.4
 
 _WEIGHTING = re.compile(r"(?<![a-z0-9])t[12]w?(?![a-z0-9])", re.IGNORECASE)
 
 Pair = tuple[Image | None, Image]
 
 
-def read_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> Iterator[Study]:
-    """Like `find_studies`, and also for folders T1 and T2 of slices that carry no position."""
-    if lacks_geometry(root):
-        return iter(folder_studies(root, reading))
-    return find_studies(root, reading, map)
-
-
 def lacks_geometry(root: Path) -> bool:
     folders = weighting_folders(root)
-    return bool(folders) and not any(map(_is_placed, _headers(folders["t2"])))
+    if not folders or not any(_headers(folders["t2"])):
+        return False
+    return not any(map(_is_placed, _headers(folders["t2"])))
 
 
 class Pairing(NamedTuple):
@@ -121,16 +114,15 @@ def _by_owner(name: str, pairs: list[Pair], owners: Mapping[str, str]) -> list[S
 
 
 def _study(name: str, patient: str, pairs: list[Pair]) -> Study:
-    heights = [-NOMINAL_STEP_MM * i + 0.0 for i in range(len(pairs))]
+    series = [Series(None, "axial", "t2", [[t2 for _, t2 in pairs]])]
+    if t1_images := [t1 for t1, _ in pairs if t1]:
+        series.append(Series(None, "axial", "t1", [t1_images]))
     return Study(
         name=name,
         patient=f"folder:{patient}",
         pseudonym=_pseudonym([t2 for _, t2 in pairs]),
         notes=["The slices carry no position. They are paired and ordered by their sorted names."],
-        slices=[
-            SlicePair(t1, t2, z, (0.0, 0.0, z), (0.0, 0.0, 1.0), 0)
-            for (t1, t2), z in zip(pairs, heights, strict=True)
-        ],
+        series=series,
         has_geometry=False,
         patient_names=(patient,),
     )
@@ -142,8 +134,7 @@ def _refused(name: str, images: list[Image], reason: str) -> Study:
         name=name,
         patient=f"study:{name}",
         pseudonym=_pseudonym(images),
-        status="failed",
-        reason=reason,
+        problem=reason,
         skipped=skipped,
         has_geometry=False,
         patient_names=(name,),
@@ -172,8 +163,8 @@ def _by_subfolder(folder: Path) -> dict[str, list[Image]]:
 def _by_study(headers: list[Header]) -> dict[tuple[str, str], list[Image]]:
     groups: dict[tuple[str, str], list[Image]] = defaultdict(list)
     for header in headers:
-        if header.origin and header.frames:
-            groups[header.origin.study_uid, header.origin.patient_id] += _images(header)
+        if header.identifiers and header.frames:
+            groups[header.identifiers.study_uid, header.identifiers.patient_id] += _images(header)
     return groups
 
 
@@ -187,7 +178,7 @@ def _is_slice(header: Header) -> bool:
 
 
 def _images(header: Header) -> list[Image]:
-    return [frame.image for frame in header.frames] or [Image(header.path)]
+    return [frame.image for frame in header.frames] or [Image(path=header.path)]
 
 
 def _is_placed(header: Header) -> bool:

@@ -19,12 +19,15 @@ from pydicom.uid import (
 )
 
 from midslice.arrays import Array
-from midslice.errors import InputError, located
-from midslice.imaging.plane import Plane
-from midslice.scans.elements import frame_elements, image_size, open_dicom, pixel_spacing, placed
-from midslice.scans.files import is_dicom, is_picture
-from midslice.scans.geometry import standardise
-from midslice.scans.pictures import open_picture
+from midslice.errors import InputError
+from midslice.imaging.plane import Geometry, Plane
+from midslice.scans.readers.dicom.elements import (
+    frame_elements,
+    image_size,
+    open_dicom,
+    pixel_spacing,
+    placed,
+)
 from midslice.scans.study import Image
 
 # GDCM, pydicom's first choice, aborts the process on some damaged files.
@@ -35,16 +38,7 @@ _PLUGINS = {
 }
 
 
-def load_image(image: Image) -> Plane:
-    """Errors name the file, so they are not for sharing."""
-    with located(image.path):
-        return load_plane(image.path, image.frame)
-
-
-def load_plane(path: Path, frame: int = 0) -> Plane:
-    """Axial slices come in the radiological orientation. Errors do not name the file."""
-    if is_picture(path) and not is_dicom(path):
-        return Plane(_finite(np.asarray(open_picture(path).convert("F"))))
+def read_plane(path: Path, frame: int, coarsest_mm: float | None) -> Plane:
     with open_dicom(path) as file:
         dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True)
         frames, rows, columns = image_size(dataset)
@@ -58,16 +52,8 @@ def load_plane(path: Path, frame: int = 0) -> Plane:
         pixels += elements.number("RescaleIntercept") or 0
         if elements.text("PhotometricInterpretation") == "MONOCHROME1":
             pixels = pixels.max() - pixels
-        bare = Image(path, shape=(rows, columns))
-        stored = placed(bare, elements)
-        if stored is None:
-            return Plane(_finite(pixels), pixel_spacing(elements) or bare.spacing)
-    image, turn = standardise(stored)
-    pixels = pixels.T if turn.transpose else pixels
-    pixels = pixels[:: -1 if turn.flip_rows else 1, :: -1 if turn.flip_columns else 1]
-    return Plane(
-        _finite(pixels), image.spacing, image.origin, image.row_direction, image.column_direction
-    )
+        stored = placed(Image(path=path, shape=(rows, columns)), elements)
+        return (stored or Geometry(pixel_spacing(elements) or Geometry.spacing)).with_pixels(pixels)
 
 
 def _decode(file: BinaryIO, header: pydicom.Dataset, frame: int) -> Array:
@@ -106,9 +92,3 @@ def _decode_in_child(file: BinaryIO, frame: int) -> Array:
     if os.waitpid(child, 0)[1]:
         raise InputError("the JPEG pixel data cannot be decoded")
     return np.asarray(np.load(io.BytesIO(received)))
-
-
-def _finite(pixels: Array) -> Array:
-    if not np.isfinite(pixels).all():
-        raise InputError("holds pixel values that are not finite")
-    return np.array(pixels, dtype=np.float32, order="C")

@@ -15,10 +15,11 @@ from pydicom.multival import MultiValue
 from pydicom.tag import BaseTag, Tag
 from pydicom.uid import DeflatedExplicitVRLittleEndian
 
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.imaging.plane import Vector
-from midslice.scans.files import START_BYTES, starts_as_dicom
+from midslice.scans.files import START_BYTES
 from midslice.scans.geometry import dot, scaled
+from midslice.scans.readers.archives import open_file
 from midslice.scans.study import Image
 
 MAX_SIDE = 4096
@@ -43,10 +44,6 @@ _FRAME_GROUPS = (
     "UnassignedPerFrameConvertedAttributesSequence",
     "UnassignedSharedConvertedAttributesSequence",
 )
-
-
-class NotDicomError(InputError):
-    pass
 
 
 class Elements:
@@ -93,15 +90,11 @@ class Elements:
 
 @contextmanager
 def open_dicom(path: Path) -> Iterator[BinaryIO]:
-    """Whatever goes wrong inside becomes an InputError that quotes nothing from the file."""
+    """Whatever is wrong with the file becomes an InputError that quotes nothing from it."""
     try:
-        if not path.is_file():
-            raise InputError("not a file that can be read")
-        with path.open("rb") as file, catch_warnings(action="ignore"):
+        with open_file(path) as file, catch_warnings(action="ignore"):
             start = file.read(START_BYTES)
-            if not starts_as_dicom(start):
-                raise NotDicomError("not a DICOM file")
-            if path.stat().st_size > MAX_FILE_BYTES:
+            if file.seek(0, 2) > MAX_FILE_BYTES:
                 raise InputError(f"past the limit of {MAX_FILE_BYTES // 2**20:,} MB for a file")
             if DeflatedExplicitVRLittleEndian.encode() in start:
                 raise InputError("deflated DICOM is not read, as its size is unknown beforehand")
@@ -109,9 +102,9 @@ def open_dicom(path: Path) -> Iterator[BinaryIO]:
             yield file
     except InputError:
         raise
-    except PermissionError as error:
-        raise InputError("no permission to read the file") from error
     except Exception as error:  # pydicom has no one error for a damaged file
+        if isinstance(error, OSError) and error.errno:
+            raise TransientError(f"the file could not be read ({error.strerror})") from error
         raise InputError(f"damaged DICOM file ({type(error).__name__})") from error
 
 

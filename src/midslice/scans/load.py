@@ -1,0 +1,79 @@
+"""Reads a file's header or pixels, with the reader of its format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from midslice.errors import InputError, TransientError, located
+from midslice.imaging.plane import Plane
+from midslice.scans.files import START_BYTES, looks_like_a_scan
+from midslice.scans.geometry import standard_plane
+from midslice.scans.header import Header
+from midslice.scans.readers.archives import is_archive, open_file, refusal
+from midslice.scans.readers.catalogue import Reader, reader_for
+from midslice.scans.study import Image
+
+
+def load_image(image: Image, coarsest_mm: float | None = None) -> Plane:
+    """An image's pixels. Errors name the file, so they are not for sharing.
+
+    Where a format decodes faster at a lower resolution, the plane may have fewer pixels than the
+    image, of at most `coarsest_mm` each, over the same field of view.
+    """
+    with located(image.path):
+        return load_plane(image.path, image.frame, coarsest_mm)
+
+
+def load_plane(path: Path, frame: int = 0, coarsest_mm: float | None = None) -> Plane:
+    """Axial slices come in the radiological orientation. Errors do not name the file."""
+    with _reading():
+        plane = _reader(path).read_plane(path, frame, coarsest_mm)
+    if not np.isfinite(plane.pixels).all():
+        raise InputError("holds pixel values that are not finite")
+    return standard_plane(plane)
+
+
+def read_header(path: Path) -> Header:
+    """Never raises: a file that cannot be read has a `problem`."""
+    if is_archive(path):  # the listing gives the members of any that can be opened
+        return Header(path, problem=refusal(path), damaged=True)
+    try:
+        with _reading():
+            return _reader(path).read_header(path)
+    except _UnknownFormatError as error:
+        return Header(path, problem=str(error), damaged=looks_like_a_scan(path))
+    except InputError as error:
+        return Header(path, problem=str(error), damaged=True)
+
+
+def pixel_digest(header: Header) -> str:
+    """Of the stored pixels, or empty if they cannot be read."""
+    try:
+        with _reading():
+            return _reader(header.path).pixel_digest(header)
+    except InputError:
+        return ""
+
+
+class _UnknownFormatError(InputError):
+    pass
+
+
+def _reader(path: Path) -> Reader:
+    with open_file(path) as file:
+        start = file.read(START_BYTES)
+    if reader := reader_for(path, start):
+        return reader
+    raise _UnknownFormatError("not a DICOM file" if start else "the file is empty")
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise TransientError("no permission to read the file") from error
+    except OSError as error:
+        raise TransientError(f"the file could not be read ({error.strerror})") from error
