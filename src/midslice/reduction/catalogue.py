@@ -13,7 +13,7 @@ REDUCERS: dict[str, Entry] = {
 }
 
 SUPERVISED = frozenset({"nca", "mrmr", "chi2"})
-"""These see the labels, so they are refitted in each fold. Each stores a ranking."""
+"""These rank the features by the labels, so one fit serves every length."""
 
 FRACTIONS = {"fa": 0.15, "ica": 0.15, "nca": 0.4, "mrmr": 0.5, "chi2": 0.4}
 """Shares of the full length, for other backbones: the medians of the paper's Table 6."""

@@ -1,4 +1,8 @@
-"""A reducer fitted for one split: once on its training images, or again in each fold."""
+"""A reducer fitted for one split: on its training images, and again in each fold.
+
+Even a reducer that sees no label is fitted without the validation rows. Rows that a projection was
+fitted on come out with another spread than new rows do, so they would mislead the search.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,17 +25,16 @@ class Reduction:
     capped: bool = False
     """Whether the data allowed less than a length that was asked for."""
     supervised: bool = False
+    """Whether each fit is a ranking, whose start serves every shorter length."""
     arrays: Arrays | None = None
 
     def state(self, fold: int | None, length: int) -> Arrays:
-        if self.supervised:
-            return truncate(under(fold, self.arrays or {}), length)
-        return under(length, self.arrays or {})
+        fitted = under(fold, self.arrays or {})
+        return truncate(fitted, length) if self.supervised else under(length, fitted)
 
     def view(self, features: Array) -> Callable[[int | None, int], Array]:
         """All images' features, as reduced for a fold (None: the whole training set)."""
-        reduced = cache(lambda fold, length: reduce(self.state(fold, length), features))
-        return lambda fold, length: reduced(fold if self.supervised else None, length)
+        return cache(lambda fold, length: reduce(self.state(fold, length), features))
 
 
 def fit_reduction(
@@ -45,16 +48,19 @@ def fit_reduction(
         return fit_reducer(entry, features[rows], labels[rows], length, seed, **how["options"])
 
     arrays: Arrays = {}
+    folds = {number: fold.fit for number, fold in enumerate(split.folds)}
     if how["supervised"]:
-        fits = {None: split.train} | {n: fold.fit for n, fold in enumerate(split.folds)}
-        for fold, rows in fits.items():
+        for fold, rows in {None: split.train, **folds}.items():
             arrays |= prefixed(fold, fit(rows, max(asked)))
         longest = reduced_length(under(None, arrays), full)
         lengths = [min(length, longest) for length in asked]
     else:
         states = [fit(split.train, length) for length in asked]
         lengths = [reduced_length(state, full) for state in states]
-        for length, state in zip(lengths, states, strict=True):
-            arrays |= prefixed(length, state)
+        # A fold has fewer rows and may give fewer features, but goes by the whole fit's length.
+        for wanted, length, state in zip(asked, lengths, states, strict=True):
+            arrays |= prefixed(f"None/{length}", state)
+            for fold, rows in folds.items():
+                arrays |= prefixed(f"{fold}/{length}", fit(rows, wanted))
     capped = any(wanted and got < wanted for wanted, got in zip(asked, lengths, strict=True))
     return Reduction(sorted(set(lengths)), capped, how["supervised"], arrays)

@@ -1,7 +1,7 @@
 """Neighbourhood component feature selection (`fscnca`): one weight a feature.
 
 With d_ij = sum of v_r |x_ir - x_jr|, row i picks neighbour j with probability proportional to
-exp(-d_ij). The weights v maximise the mean chance of picking the same class, less sum(v) / n.
+exp(-d_ij). The weights v maximise the mean probability of picking the same class, less sum(v) / n.
 They are the squares of MATLAB's weights.
 """
 
@@ -57,14 +57,14 @@ def _ascend(X: Array, classes: Array, rng: np.random.Generator) -> Array:
 
 
 def agreement_gradient(X: Array, classes: Array, batch: Array, weights: Array) -> Array:
-    """The gradient, in the weights, of the batch's mean chance of picking its own class."""
+    """The gradient, in the weights, of the batch's mean probability of picking its own class."""
     distances = _distances(X, batch, weights)
     # A row is not its own neighbour, and neither is a copy of it.
     distances[distances == 0] = np.inf
-    chances = np.exp(distances.min(axis=1, keepdims=True) - distances)
-    chances /= chances.sum(axis=1, keepdims=True)
+    probabilities = np.exp(distances.min(axis=1, keepdims=True) - distances)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
     same = classes[batch, None] == classes
-    pulls = chances * ((chances * same).sum(axis=1, keepdims=True) - same)
+    pulls = probabilities * ((probabilities * same).sum(axis=1, keepdims=True) - same)
     return _weighted_differences(X, batch, pulls.astype(np.float32)) / len(batch)
 
 
