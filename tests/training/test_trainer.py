@@ -115,3 +115,23 @@ def test_a_view_resizes_and_greys_images_of_any_shape():
     red = np.full((5, 9, 3), (255, 0, 0), dtype=np.uint8)
     assert View(4).stack([red, red[:2]])[1, :, 3, 3].tolist() == [255, 0, 0]
     assert View(4, greyscale=True).stack([red]).unique().tolist() == [76]  # ITU-R 601: 0.299 * 255
+
+
+@pytest.mark.parametrize("cross_validate", [False, True])
+def test_beside_other_methods_a_network_cannot_win_by_its_luck_on_one_fold(
+    tmp_path, cross_validate
+):
+    task, labels = toy_task(tmp_path, cross_validate=cross_validate)
+    for image in task.images:
+        image[:] = np.random.default_rng(image.sum()).integers(255, size=image.shape)
+    trainer = Trainer(task, View(8))
+    tried = [trainer.validate(str(seed), toy_network, RECIPE, seed=2 * seed) for seed in range(6)]
+
+    _, found = trainer.finish(min(tried, key=lambda one: one.error))
+
+    train = task.split.train
+    if cross_validate:
+        assert found.validation == 1 - task.split.error(labels[train], found.scores[train])
+        assert np.isfinite(found.scores).all()
+    # The images are noise, so an honest score is near a third.
+    assert (found.validation < 0.45) == cross_validate

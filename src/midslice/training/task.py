@@ -38,6 +38,9 @@ class Task:
     """The user's own pretrained weights for the variant's backbone."""
     source_images: Sequence[Array] = ()
     """Photographs like those that the backbone was pretrained on."""
+    cross_validate: bool = False
+    """Whether the validation score must be comparable with other methods', and so come from every
+    fold, with networks whose epoch the fold did not choose."""
 
 
 @dataclass(frozen=True)

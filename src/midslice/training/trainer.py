@@ -96,7 +96,7 @@ class Trainer:
     ) -> Validated:
         """Train a network on each fold. `hopeless` watches the first; `seed` adds to the task's."""
         candidate = Candidate(name, build, recipe, choose, seed)
-        scores = np.full((len(self.images), len(self.task.classes)), np.nan, dtype=np.float32)
+        scores = self._no_scores()
         histories, errors = [], []
         for number, fold in enumerate(self.folds):
             path = self._fit(candidate, str(number), fold, None if number else hopeless)
@@ -119,20 +119,43 @@ class Trainer:
         """
         candidate, test = chosen.candidate, self.task.split.test
         _refuse_diverged(chosen.histories[-1], candidate.recipe)
+        epochs = round(np.median([history.kept for history in chosen.histories]))
+        refit = replace(candidate, recipe=replace(candidate.recipe, epochs=epochs))
         if len(self.folds) == 1:
             path = self._path(candidate, "0")
         else:
-            epochs = round(np.median([history.kept for history in chosen.histories]))
-            refit = replace(candidate, recipe=replace(candidate.recipe, epochs=epochs))
             path = self._fit(refit, "all", Fold(self.task.split.train, NO_ROWS, NO_ROWS), None)
             _refuse_diverged(History.from_json(read_record(path)), candidate.recipe)
         network = self._build(candidate)
         network.load_state_dict(read_group(path, "network"), strict=False)
-        scores = chosen.scores.copy()
+        error, scores = chosen.error, chosen.scores.copy()
+        if self.task.cross_validate:
+            error, scores = self._cross_validate(refit)
         if len(test):
             scores[test] = probabilities(*self._shorten(network, candidate), test, self.hardware)
         details = {"curves": [asdict(history) for history in chosen.histories]}
-        return network.eval(), Predictions(scores, 1 - chosen.error, details=details)
+        return network.eval(), Predictions(scores, 1 - error, details=details)
+
+    def _cross_validate(self, candidate: Candidate) -> tuple[float, Array]:
+        """The error over all folds, as the frozen-feature search takes it, and the scores.
+
+        A new seed leaves behind the luck by which this candidate and its epoch were chosen.
+        """
+        split, fresh = self.task.split, replace(candidate, seed=candidate.seed + 1)
+        scores, answers = self._no_scores(), []
+        for number, fold in enumerate(split.folds):
+            rows = np.union1d(fold.validate, fold.held_out)
+            path = self._fit(fresh, f"check-{number}", Fold(fold.fit, NO_ROWS, rows), None)
+            _refuse_diverged(History.from_json(read_record(path)), candidate.recipe)
+            found = self._no_scores()
+            found[rows] = read_group(path, "scores")["held_out"].numpy()
+            scores[fold.held_out] = found[fold.held_out]
+            answers.append(found[fold.validate])
+        validated = np.concatenate([fold.validate for fold in split.folds])
+        return split.error(self.task.labels[validated], np.concatenate(answers)), scores
+
+    def _no_scores(self) -> Array:
+        return np.full((len(self.images), len(self.task.classes)), np.nan, dtype=np.float32)
 
     def _fit(self, candidate: Candidate, part: str, fold: Fold, hopeless: Hopeless | None) -> Path:
         path = self._path(candidate, part)
@@ -156,7 +179,7 @@ class Trainer:
         if len(fold.held_out):
             held_out = probabilities(rest, inputs, fold.held_out, self.hardware)
             groups["scores"] = {"held_out": torch.from_numpy(held_out)}
-        if part == "all" or len(self.folds) == 1:
+        if part == "all" or (part == "0" and len(self.folds) == 1):
             groups["network"] = changing_state(network)
         write_checkpoint(path, asdict(history), groups)
         checkpoint.unlink(missing_ok=True)
