@@ -10,7 +10,9 @@ dependencies:
   - dvc>=3.60
   - filelock
   - huggingface_hub
+  - imagecodecs>=2025.3.30
   - jinja2
+  - loky>=3.5
   - matplotlib-base>=3.10
   - numba
   - numpy>=2
@@ -34,8 +36,6 @@ dependencies:
   - typer>=0.19
   - pip:
       - highdicom
-      - pyjpegls
-      - python-gdcm
       - snakemake>=9.27
       - snakemake-executor-plugin-slurm
       - --editable .

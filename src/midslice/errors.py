@@ -16,6 +16,12 @@ class InputError(Exception):
 class TransientError(InputError):
     """The disk or the network failed, and not the file. Never store this as a result."""
 
+    @classmethod
+    def of(cls, error: OSError) -> "TransientError":
+        if isinstance(error, PermissionError):
+            return cls("no permission to read the file")
+        return cls(f"the file could not be read ({error.strerror})")
+
 
 def attempt(work: Callable[..., Result], *arguments: Any) -> Result | InputError:
     """The result, or the error as a value: one bad item must not stop the rest."""

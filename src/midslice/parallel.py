@@ -1,4 +1,4 @@
-"""Work spread over processes that share what their parent has loaded."""
+"""Work spread over processes: forked on Linux, and started afresh elsewhere."""
 
 import gc
 import multiprocessing
@@ -7,8 +7,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -41,14 +41,16 @@ def forked_map(
 ) -> Iterator[Result]:
     """Like `map`. Items and results are pickled, but `work` may be any closure.
 
-    With None, there is a worker for each core.
+    With None, there is a worker for each core. A forked worker shares what its parent has loaded.
+    One that is started afresh gets a copy of `work` by cloudpickle, so that must hold no open
+    file, lock or ONNX session.
     """
     workers = min(workers or available_cores(), len(items))
     # A worker of a caller's own pool may have no children.
     if workers <= 1 or multiprocessing.current_process().daemon:
         yield from map(work, items)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (work,))
+    pool = _pool(workers, work)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -58,7 +60,26 @@ def forked_map(
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in pending:
+            future.cancel()
+        pool.shutdown()
+
+
+def can_fork() -> bool:
+    """macOS has a fork too, but its system libraries do not survive one."""
+    spawning = multiprocessing.get_start_method(allow_none=True) == "spawn"
+    return sys.platform == "linux" and hasattr(os, "fork") and not spawning
+
+
+def _pool(workers: int, work: Callable[[Any], Any]) -> Executor:
+    if can_fork():
+        return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (work,))
+    # Unlike the standard library's, its workers do not run the caller's script again.
+    import loky
+
+    one_thread = dict.fromkeys(THREAD_VARIABLES, "1")
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=(work,), env=one_thread)
+    return cast(Executor, pool)
 
 
 def _start(work: Callable[[Any], Any]) -> None:

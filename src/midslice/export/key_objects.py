@@ -17,7 +17,7 @@ from pydicom.valuerep import validate_value
 from midslice.errors import InputError, located
 from midslice.export.chosen import Chosen, ManifestRow, chosen_slices, writing
 from midslice.scans.axial import Axial
-from midslice.scans.readers.dicom.elements import open_dicom
+from midslice.scans.readers.dicom.file import open_dicom
 from midslice.scans.study import Image, Study
 from midslice.selection.picks import Pick
 

@@ -43,6 +43,11 @@ class Geometry:
         """The field of view: height, then width."""
         return self.shape[0] * self.spacing[0], self.shape[1] * self.spacing[1]
 
+    @property
+    def placement(self) -> tuple[tuple[float, float], Vector, Vector, Vector]:
+        """The first arguments of another Geometry in the same place."""
+        return self.spacing, self.origin, self.row_direction, self.column_direction
+
     def position(self, row: float, column: float) -> Vector:
         """The patient coordinates of a pixel's centre."""
         height, width = row * self.spacing[0], column * self.spacing[1]
@@ -55,7 +60,7 @@ class Geometry:
 
     def with_pixels(self, pixels: Array) -> "Plane":
         pixels = np.ascontiguousarray(pixels, np.float32)
-        return Plane(pixels, self.spacing, self.origin, self.row_direction, self.column_direction)
+        return Plane(pixels, *self.placement)
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,7 @@ def standardise(image: Placed) -> tuple[Placed, Reorientation]:
 
 def standard_plane(plane: Plane) -> Plane:
     """`standardise`, with the pixels turned to match."""
-    axes = plane.row_direction, plane.column_direction
-    grid, turn = standardise(Geometry(plane.spacing, plane.origin, *axes, shape=plane.shape))
+    grid, turn = standardise(Geometry(*plane.placement, shape=plane.shape))
     pixels = plane.pixels.T if turn.transpose else plane.pixels
     return grid.with_pixels(
         pixels[:: -1 if turn.flip_rows else 1, :: -1 if turn.flip_columns else 1]

@@ -16,6 +16,7 @@ class Identifiers(NamedTuple):
     birth_digest: str = ""
     sex: str = ""
     study_uid: str = ""
+    study_date: str = ""
     study_label: str = ""
     """Tells apart the studies in one folder, in a format with no UIDs. Not for sharing."""
     series_uid: str = ""
@@ -62,6 +63,9 @@ class Header(NamedTuple):
     """Whether it seems to have been a scan, and so must not pass as a stray file."""
     pixels_at: int = 0
     """Where the pixels start in the file."""
+    instance_uid: str = ""
+    lost: tuple[Frame, ...] = ()
+    """The frames of a file whose pixels are damaged."""
 
 
 def bytes_digest(header: Header) -> str:

@@ -73,7 +73,5 @@ def _reader(path: Path) -> Reader:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except PermissionError as error:
-        raise TransientError("no permission to read the file") from error
     except OSError as error:
-        raise TransientError(f"the file could not be read ({error.strerror})") from error
+        raise TransientError.of(error) from error

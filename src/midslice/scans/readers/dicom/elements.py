@@ -1,118 +1,72 @@
-"""Reads a DICOM header's values, for classic and enhanced multi-frame files alike."""
+"""A header's values, as either parser gives them, for classic and multi-frame files alike."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import BinaryIO
-from warnings import catch_warnings
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
-from pydicom import Dataset
-from pydicom.dataelem import RawDataElement
-from pydicom.multival import MultiValue
-from pydicom.tag import BaseTag, Tag
-from pydicom.uid import DeflatedExplicitVRLittleEndian
-
-from midslice.errors import InputError, TransientError
-from midslice.imaging.plane import Vector
-from midslice.scans.files import START_BYTES
+from midslice.errors import InputError
+from midslice.imaging.plane import Geometry, Vector
 from midslice.scans.geometry import dot, scaled
-from midslice.scans.readers.archives import open_file
-from midslice.scans.study import Image
+from midslice.scans.readers.dicom.tags import FRAME_GROUPS
 
 MAX_SIDE = 4096
 MAX_FRAMES = 2000
-MAX_FILE_BYTES = 2**30
 MAX_COORDINATE_MM = 1e5
 PIXEL_RANGE_MM = (0.01, 20.0)
 # Direction cosines are often written with few digits.
 ORIENTATION_TOLERANCE = 0.02
 
-_FRAME_GROUPS = (
-    "PlanePositionSequence",
-    "PlaneOrientationSequence",
-    "PixelMeasuresSequence",
-    "PixelValueTransformationSequence",
-    "MREchoSequence",
-    "MRTimingAndRelatedParametersSequence",
-    "MRImageFrameTypeSequence",
-    "MRModifierSequence",
-    "ContrastBolusUsageSequence",
-    # Where a file converted from classic ones keeps their timing.
-    "UnassignedPerFrameConvertedAttributesSequence",
-    "UnassignedSharedConvertedAttributesSequence",
-)
 
-
+@dataclass(slots=True)
 class Elements:
-    """Values by keyword, from the first data set that has them. Absent means empty."""
+    """By keyword. Empty values are left out, and several are joined by backslashes."""
 
-    def __init__(self, *sources: Dataset) -> None:
-        self.sources = sources
+    values: dict[str, str] = field(default_factory=dict)
+    sequences: dict[str, list["Elements"]] = field(default_factory=dict)
 
     def text(self, keyword: str) -> str:
-        """Several values are joined by backslashes, as in the file."""
-        for source in self.sources:
-            element = source.get_item(_tag(keyword), keep_deferred=True)
-            if element is None or not element.value:
-                continue
-            # pydicom's conversion and validation would take most of the time to read a folder.
-            raw = element.value if isinstance(element, RawDataElement) else None
-            if raw and raw.isascii() and b"\x1b" not in raw:
-                return raw.decode().strip(" \0")
-            value = source[_tag(keyword)].value
-            return "\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value)
-        return ""
+        return self.values.get(keyword, "")
 
-    def numbers(self, keyword: str) -> list[float]:
-        """Decimal or integer strings. Empty if any is not a finite number."""
-        try:
-            values = [float(part) for part in self.text(keyword).split("\\")]
-        except ValueError:
-            return []
-        return values if all(map(math.isfinite, values)) else []
+    def numbers(self, keyword: str, count: int = 1) -> tuple[float, ...]:
+        """The first so many. Empty if there are fewer, or if one is no finite number."""
+        return _numbers(self.values.get(keyword, ""), count)
 
     def number(self, keyword: str) -> float | None:
-        return next(iter(self.numbers(keyword)), None)
+        found = self.numbers(keyword)
+        return found[0] if found else None
 
     def integer(self, keyword: str) -> int | None:
         value = self.number(keyword)
         return None if value is None or abs(value) > 2**53 else int(value)
 
-    def binary(self, keyword: str) -> float | None:
-        """A number that is not stored as a string."""
-        tag = _tag(keyword)
-        value = next((source[tag].value for source in self.sources if tag in source), None)
-        return value if isinstance(value, int | float) else None
+    def of_frame(self, frame: int) -> "Elements":
+        """With a multi-frame file's values for this frame in place of the file's own."""
+        if not (per_frame := self.sequences.get("PerFrameFunctionalGroupsSequence")):
+            return self
+        values = dict(self.values)
+        shared = self.sequences.get("SharedFunctionalGroupsSequence", [])
+        for group in (*shared, per_frame[frame]):
+            for name in reversed(FRAME_GROUPS.values()):
+                for item in reversed(group.sequences.get(name, ())):
+                    values |= item.values
+        return Elements(values)
 
 
-@contextmanager
-def open_dicom(path: Path) -> Iterator[BinaryIO]:
-    """Whatever is wrong with the file becomes an InputError that quotes nothing from it."""
-    try:
-        with open_file(path) as file, catch_warnings(action="ignore"):
-            start = file.read(START_BYTES)
-            if file.seek(0, 2) > MAX_FILE_BYTES:
-                raise InputError(f"past the limit of {MAX_FILE_BYTES // 2**20:,} MB for a file")
-            if DeflatedExplicitVRLittleEndian.encode() in start:
-                raise InputError("deflated DICOM is not read, as its size is unknown beforehand")
-            file.seek(0)
-            yield file
-    except InputError:
-        raise
-    except Exception as error:  # pydicom has no one error for a damaged file
-        if isinstance(error, OSError) and error.errno:
-            raise TransientError(f"the file could not be read ({error.strerror})") from error
-        raise InputError(f"damaged DICOM file ({type(error).__name__})") from error
+class Parsed(NamedTuple):
+    elements: Elements
+    pixels_at: int
+    """Where the pixel data's element starts in the file."""
+    data_at: int | None = None
+    """Where its value starts. None if only pydicom can read the pixels."""
+    encapsulated: bool = False
 
 
-def image_size(dataset: Dataset) -> tuple[int, int, int]:
+def image_size(elements: Elements) -> tuple[int, int, int]:
     """Frames, rows and columns."""
-    elements = Elements(dataset)
     frames = elements.integer("NumberOfFrames") or 1
-    rows, columns = int(elements.binary("Rows") or 0), int(elements.binary("Columns") or 0)
+    rows, columns = elements.integer("Rows") or 0, elements.integer("Columns") or 0
     if min(frames, rows, columns) < 1:
         raise InputError("holds no image")
     if max(rows, columns) > MAX_SIDE or frames > MAX_FRAMES:
@@ -123,50 +77,45 @@ def image_size(dataset: Dataset) -> tuple[int, int, int]:
     return frames, rows, columns
 
 
-def frame_elements(dataset: Dataset, frame: int) -> Elements:
-    if _tag("PerFrameFunctionalGroupsSequence") not in dataset:
-        return Elements(dataset)
-    groups = [dataset.PerFrameFunctionalGroupsSequence[frame]]
-    groups += dataset.get("SharedFunctionalGroupsSequence") or []
-    items = [item for group in groups for name in _FRAME_GROUPS for item in group.get(name) or []]
-    return Elements(*items, dataset)
-
-
-def placed(image: Image, elements: Elements) -> Image | None:
-    """The image with its geometry as stored, or None if that is missing or impossible."""
-    origin = elements.numbers("ImagePositionPatient")
-    cosines = elements.numbers("ImageOrientationPatient")
+def stored_geometry(elements: Elements, shape: tuple[int, int]) -> Geometry | None:
+    """None if it is missing or impossible."""
+    origin = elements.numbers("ImagePositionPatient", 3)
+    axes = _axes(elements.numbers("ImageOrientationPatient", 6))
     spacing = pixel_spacing(elements)
-    if len(origin) != 3 or len(cosines) != 6 or spacing is None:
+    if not (origin and axes and spacing) or math.hypot(*origin) > MAX_COORDINATE_MM:
         return None
-    across, down = _vector(cosines[:3]), _vector(cosines[3:])
-    lengths = math.hypot(*across), math.hypot(*down)
-    flaws = (lengths[0] - 1, lengths[1] - 1, dot(across, down))
-    if max(map(abs, flaws)) > ORIENTATION_TOLERANCE or math.hypot(*origin) > MAX_COORDINATE_MM:
-        return None
-    thickness = elements.number("SliceThickness") or 0
-    return replace(
-        image,
-        origin=_vector(origin),
-        row_direction=scaled(across, 1 / lengths[0]),
-        column_direction=scaled(down, 1 / lengths[1]),
-        spacing=spacing,
-        thickness_mm=thickness if thickness > 0 else None,
-    )
+    return Geometry(spacing, (origin[0], origin[1], origin[2]), *axes, shape=shape)
 
 
 def pixel_spacing(elements: Elements) -> tuple[float, float] | None:
-    spacing = elements.numbers("PixelSpacing")
-    least, most = PIXEL_RANGE_MM
-    if len(spacing) != 2 or not all(least <= value <= most for value in spacing):
+    """Some programs write a square pixel's size only once."""
+    once = "\\" not in elements.text("PixelSpacing")
+    spacing = elements.numbers("PixelSpacing", 1 if once else 2)
+    if not spacing or min(spacing) < PIXEL_RANGE_MM[0] or max(spacing) > PIXEL_RANGE_MM[1]:
         return None
-    return spacing[0], spacing[1]
+    return spacing[0], spacing[-1]
 
 
-def _vector(values: list[float]) -> Vector:
-    return values[0], values[1], values[2]
+@lru_cache(256)
+def _axes(cosines: tuple[float, ...]) -> tuple[Vector, Vector] | None:
+    if not cosines:
+        return None
+    row, column = (cosines[0], cosines[1], cosines[2]), (cosines[3], cosines[4], cosines[5])
+    lengths = math.hypot(*row), math.hypot(*column)
+    if max(abs(lengths[0] - 1), abs(lengths[1] - 1), abs(dot(row, column))) > ORIENTATION_TOLERANCE:
+        return None
+    return scaled(row, 1 / lengths[0]), scaled(column, 1 / lengths[1])
 
 
-@cache
-def _tag(keyword: str) -> BaseTag:
-    return Tag(keyword)
+@lru_cache(1024)
+def _numbers(text: str, count: int) -> tuple[float, ...]:
+    """Also with decimal commas, with other separators, or as Python prints a list."""
+    parts = text.strip("[]()").split("\\")
+    if len(parts) < count:
+        parts = re.split(r"[\s;/]*,\s+|[\s;/]+", parts[0])
+        parts = parts if len(parts) >= count else parts[0].split(",")
+    try:
+        values = tuple(float(part.strip(" \0'").replace(",", ".")) for part in parts[:count])
+    except ValueError:
+        return ()
+    return values if len(values) == count and all(map(math.isfinite, values)) else ()

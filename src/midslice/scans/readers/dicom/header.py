@@ -1,49 +1,103 @@
-"""One file's header, cut down to what finding and choosing series needs."""
+"""A DICOM file's header, cut down to what finding and choosing series needs."""
 
-import hashlib
+import re
+from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
-import pydicom
-
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
+from midslice.imaging.plane import Geometry
 from midslice.scans.geometry import standardise
 from midslice.scans.header import Acquisition, Frame, Header, Identifiers
-from midslice.scans.readers.dicom.elements import (
-    Elements,
-    frame_elements,
-    image_size,
-    open_dicom,
-    placed,
-)
+from midslice.scans.people import birth_digest, name_digest
+from midslice.scans.readers.archives import open_file
+from midslice.scans.readers.dicom.elements import Elements, Parsed, image_size, stored_geometry
+from midslice.scans.readers.dicom.file import as_damage, parse
+from midslice.scans.readers.dicom.pixels import CUT_SHORT, fragments, frame_bytes
 from midslice.scans.study import Image
+
+# These differ within a series. Without them its headers are alike, and are interpreted once.
+_OF_ONE_IMAGE = ("SOPInstanceUID", "InstanceNumber", "ImagePositionPatient")
+# Siemens names a diffusion sequence by its b-value, as in *ep_b800t.
+_B_IN_SEQUENCE_NAME = re.compile(r"ep_b(\d+)")
 
 
 def read_header(path: Path) -> Header:
-    origin = None
+    header = Header(path)
     try:
-        with open_dicom(path) as file:
-            dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True)
-            pixels_at = file.tell()
-            if "DirectoryRecordSequence" in dataset:
+        with as_damage(), open_file(path) as file:
+            parsed, size = parse(file)
+            elements = parsed.elements
+            if "DirectoryRecordSequence" in elements.sequences:
                 return Header(path, problem="a DICOMDIR index; the images are read directly")
-            origin = _origin(Elements(dataset))
-            frames = _frames(path, dataset, origin)
-            _check_length(dataset, frames, file.seek(0, 2) - pixels_at)
-            return Header(path, origin, frames, pixels_at=pixels_at)
+            identifiers, acquisition = _interpreted(elements)
+            header = Header(path, identifiers)
+            if elements.text("Modality") not in ("MR", "") and not elements.text("Rows"):
+                return Header(path, problem="holds no image")
+            header = Header(
+                path,
+                identifiers,
+                _frames(path, elements, identifiers, acquisition),
+                pixels_at=parsed.pixels_at,
+                instance_uid=elements.text("SOPInstanceUID"),
+            )
+            _check_length(file, parsed, size)
+            return header
+    except TransientError:
+        raise
     except InputError as error:
-        known = origin if origin and origin.study_uid and origin.series_uid else None
-        return Header(path, known, problem=str(error), damaged=True)
+        ids = header.identifiers
+        # A header that was cut short may end within a UID.
+        known = ids if header.frames or (ids and ids.study_uid and ids.series_uid) else None
+        return Header(path, known, problem=str(error), damaged=True, lost=header.frames)
 
 
-def _origin(elements: Elements) -> Identifiers:
+def _frames(
+    path: Path, elements: Elements, identifiers: Identifiers, acquisition: Acquisition
+) -> tuple[Frame, ...]:
+    count, rows, columns = image_size(elements)
+    # Without per-frame groups, one position cannot place several frames.
+    enhanced = bool(elements.sequences.get("PerFrameFunctionalGroupsSequence"))
+    frames = []
+    for index in range(count):
+        own = elements.of_frame(index)
+        stored = stored_geometry(own, (rows, columns)) if enhanced or count == 1 else None
+        geometry = standardise(stored)[0] if stored else Geometry(shape=(rows, columns))
+        thickness = own.number("SliceThickness") or 0
+        image = Image(
+            *geometry.placement,
+            shape=geometry.shape,
+            path=path,
+            frame=index,
+            frames=count,
+            instance_number=elements.integer("InstanceNumber"),
+            series_number=identifiers.series_number,
+            thickness_mm=thickness if thickness > 0 else None,
+        )
+        frames.append(Frame(image, _interpreted(own)[1] if enhanced else acquisition, bool(stored)))
+    return tuple(frames)
+
+
+def _interpreted(elements: Elements) -> tuple[Identifiers, Acquisition]:
+    return _of_series(tuple((elements.values | dict.fromkeys(_OF_ONE_IMAGE, "")).items()))
+
+
+@lru_cache(256)
+def _of_series(values: tuple[tuple[str, str], ...]) -> tuple[Identifiers, Acquisition]:
+    elements = Elements(dict(values))
+    return _identifiers(elements), _acquisition(elements)
+
+
+def _identifiers(elements: Elements) -> Identifiers:
     text = elements.text
     maker = text("Manufacturer")
     return Identifiers(
         patient_id=text("PatientID"),
-        name_digest=_digest(text("PatientName")),
-        birth_digest=_digest(text("PatientBirthDate")),
-        sex=text("PatientSex"),
+        name_digest=name_digest(text("PatientName")),
+        birth_digest=birth_digest(text("PatientBirthDate")),
+        sex=text("PatientSex")[:1].upper(),
         study_uid=text("StudyInstanceUID"),
+        study_date=text("StudyDate"),
         series_uid=text("SeriesInstanceUID"),
         reference_uid=text("FrameOfReferenceUID"),
         series_number=elements.integer("SeriesNumber"),
@@ -55,55 +109,36 @@ def _origin(elements: Elements) -> Identifiers:
     )
 
 
-def _frames(path: Path, dataset: pydicom.Dataset, origin: Identifiers) -> tuple[Frame, ...]:
-    count, rows, columns = image_size(dataset)
-    instance = Elements(dataset).integer("InstanceNumber")
-    # Without per-frame groups, one position cannot place several frames.
-    placeable = count == 1 or "PerFrameFunctionalGroupsSequence" in dataset
-    frames = []
-    for index in range(count):
-        elements = frame_elements(dataset, index)
-        bare = Image(
-            path=path,
-            frame=index,
-            instance_number=instance,
-            series_number=origin.series_number,
-            shape=(rows, columns),
-            frames=count,
-        )
-        image = placed(bare, elements) if placeable else None
-        standard = standardise(image)[0] if image else bare
-        frames.append(Frame(standard, _acquisition(elements), image is not None))
-    return tuple(frames)
-
-
 def _acquisition(elements: Elements) -> Acquisition:
-    text = elements.text
-    # Enhanced files have EchoPulseSequence and InversionRecovery in place of ScanningSequence.
-    sequence = text("ScanningSequence") or text("EchoPulseSequence")
-    types = [text("FrameType") or text("ImageType"), text("ComplexImageComponent")]
+    def code(keyword: str) -> str:
+        return elements.text(keyword).upper()
+
+    number = elements.number
+    # Enhanced files have attributes of their own in place of ScanningSequence.
+    sequence = code("ScanningSequence") or code("EchoPulseSequence")
+    sequence += "\\EP" if code("EchoPlanarPulseSequence") == "YES" else ""
+    inversion = number("InversionTime") or number("InversionTimes") or 0
+    named_b = _B_IN_SEQUENCE_NAME.search(elements.text("SequenceName"))
     return Acquisition(
-        modality=text("Modality"),
-        image_type="\\".join(types).upper(),
-        sequence=sequence.upper(),
-        repetition_ms=elements.number("RepetitionTime") or None,
-        echo_ms=elements.number("EchoTime") or elements.binary("EffectiveEchoTime") or None,
-        inverted=(elements.number("InversionTime") or 0) > 0 or text("InversionRecovery") == "YES",
-        contrast_agent=text("ContrastBolusAgent") or text("ContrastBolusAgentAdministered"),
-        colour=text("PhotometricInterpretation").startswith(("RGB", "YBR", "PALETTE")),
-        fat_suppressed=text("SpectrallySelectedSuppression") == "FAT",
-        lossy=text("LossyImageCompression") == "01",
+        modality=code("Modality"),
+        image_type=f"{code('FrameType') or code('ImageType')}\\{code('ComplexImageComponent')}",
+        sequence=sequence,
+        repetition_ms=number("RepetitionTime") or None,
+        echo_ms=number("EchoTime") or number("EffectiveEchoTime") or None,
+        inverted=inversion > 0 or code("InversionRecovery") == "YES",
+        inversion_ms=inversion if inversion > 0 else None,
+        b_value=float(named_b[1]) if named_b else number("DiffusionBValue"),
+        contrast_agent=code("ContrastBolusAgent") or code("ContrastBolusAgentAdministered"),
+        colour=code("PhotometricInterpretation").startswith(("RGB", "YBR", "PALETTE")),
+        fat_suppressed=code("SpectrallySelectedSuppression") == "FAT",
+        lossy=number("LossyImageCompression") == 1,
     )
 
 
-def _check_length(dataset: pydicom.Dataset, frames: tuple[Frame, ...], available: int) -> None:
-    syntax = dataset.file_meta.get("TransferSyntaxUID")
-    rows, columns = frames[0].image.shape
-    needed = len(frames) * rows * columns * (Elements(dataset).binary("BitsAllocated") or 8) // 8
-    compressed = syntax and (not syntax.is_transfer_syntax or syntax.is_compressed)
-    if available <= (0 if compressed else needed):
-        raise InputError("the pixel data is missing or cut short")
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.casefold().encode(errors="replace")).hexdigest()[:16] if text else ""
+def _check_length(file: BinaryIO, parsed: Parsed, size: int) -> None:
+    if parsed.encapsulated:
+        fragments(file, parsed, size)
+    elif parsed.pixels_at:  # a deflated file has been inflated to its end
+        needed = image_size(parsed.elements)[0] * frame_bytes(parsed.elements)
+        if size - (parsed.data_at or parsed.pixels_at) < needed:
+            raise InputError(CUT_SHORT)

@@ -1,94 +1,129 @@
-"""One slice's pixels, from DICOM or from a picture file."""
+"""One frame's pixels, as the scanner meant them."""
 
-import faulthandler
-import io
-import os
+import struct
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import pydicom
-from pydicom.pixels import get_decoder, pixel_array
-from pydicom.uid import (
-    ExplicitVRLittleEndian,
-    ImplicitVRLittleEndian,
-    JPEG2000TransferSyntaxes,
-    JPEGLSTransferSyntaxes,
-    JPEGTransferSyntaxes,
-    RLELossless,
-)
 
 from midslice.arrays import Array
 from midslice.errors import InputError
 from midslice.imaging.plane import Geometry, Plane
+from midslice.scans.readers.dicom.codecs import STARTS_OF_FRAMES, decode
 from midslice.scans.readers.dicom.elements import (
-    frame_elements,
+    Elements,
+    Parsed,
     image_size,
-    open_dicom,
     pixel_spacing,
-    placed,
+    stored_geometry,
 )
-from midslice.scans.study import Image
+from midslice.scans.readers.dicom.file import open_dicom, parse
 
-# GDCM, pydicom's first choice, aborts the process on some damaged files.
-_PLUGINS = {
-    RLELossless: "pydicom",
-    **dict.fromkeys(JPEGLSTransferSyntaxes, "pyjpegls"),
-    **dict.fromkeys(JPEG2000TransferSyntaxes, "pillow"),
-}
+CUT_SHORT = "the pixel data is missing or cut short"
+
+_ITEM = b"\xfe\xff\x00\xe0"
+_MAX_FRAGMENTS = 100_000
 
 
 def read_plane(path: Path, frame: int, coarsest_mm: float | None) -> Plane:
     with open_dicom(path) as file:
-        dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True)
-        frames, rows, columns = image_size(dataset)
+        parsed, size = parse(file)
+        frames, rows, columns = image_size(parsed.elements)
         if not 0 <= frame < frames:
             raise InputError(f"has {frames} frames, so no frame {frame + 1}")
-        pixels = _decode(file, dataset, frame).astype(np.float32)
-        if pixels.shape != (rows, columns):
+        elements = parsed.elements.of_frame(frame)
+        if (elements.integer("SamplesPerPixel") or 1) != 1:
             raise InputError("not a grey image")
-        elements = frame_elements(dataset, frame)
-        pixels *= elements.number("RescaleSlope") or 1
-        pixels += elements.number("RescaleIntercept") or 0
-        if elements.text("PhotometricInterpretation") == "MONOCHROME1":
-            pixels = pixels.max() - pixels
-        stored = placed(Image(path=path, shape=(rows, columns)), elements)
-        return (stored or Geometry(pixel_spacing(elements) or Geometry.spacing)).with_pixels(pixels)
+        geometry = stored_geometry(elements, (rows, columns))
+        geometry = geometry or Geometry(pixel_spacing(elements) or Geometry.spacing)
+        # A coarser image would have the padding's value smeared into it.
+        padded = elements.integer("PixelPaddingValue")
+        most = coarsest_mm / max(geometry.spacing) if coarsest_mm and not padded else 1
+        stored, step = _stored(file, parsed, size, frame, most)
+        spacing = geometry.spacing[0] * step, geometry.spacing[1] * step
+        return replace(geometry, spacing=spacing).with_pixels(_signal(stored, elements))
 
 
-def _decode(file: BinaryIO, header: pydicom.Dataset, frame: int) -> Array:
-    syntax = header.file_meta.get("TransferSyntaxUID")
-    file.seek(0)
-    if syntax is None:
-        dataset = pydicom.dcmread(file, force=True)
-        implicit = dataset.original_encoding[0]
-        syntax = ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
-        dataset.file_meta.TransferSyntaxUID = syntax
-        return pixel_array(dataset, index=frame)
-    if not get_decoder(syntax).is_available:
-        raise InputError(f"no decoder is installed for {syntax.name}")
-    if syntax in JPEGTransferSyntaxes:
-        return _decode_in_child(file, frame)
-    # Given a file, pydicom reads only the frame that is asked for.
-    return pixel_array(file, index=frame, decoding_plugin=_PLUGINS.get(syntax, ""))
+def frame_bytes(elements: Elements) -> int:
+    _, rows, columns = image_size(elements)
+    return rows * columns * (elements.integer("BitsAllocated") or 8) // 8
 
 
-def _decode_in_child(file: BinaryIO, frame: int) -> Array:
-    """Lossless JPEG needs GDCM, so a damaged file must cost only a child process."""
-    reader, writer = os.pipe()
-    with os.fdopen(reader, "rb") as incoming, os.fdopen(writer, "wb") as outgoing:
-        if (child := os.fork()) == 0:
-            try:
-                faulthandler.disable()
-                encoded = io.BytesIO()
-                np.save(encoded, pixel_array(file, index=frame), allow_pickle=False)
-                outgoing.write(encoded.getvalue())
-                outgoing.flush()
-                os._exit(0)
-            finally:
-                os._exit(1)
-        outgoing.close()
-        received = incoming.read()
-    if os.waitpid(child, 0)[1]:
-        raise InputError("the JPEG pixel data cannot be decoded")
-    return np.asarray(np.load(io.BytesIO(received)))
+def fragments(file: BinaryIO, parsed: Parsed, size: int) -> list[tuple[int, int]]:
+    """Where each piece of compressed pixel data starts, and its length."""
+    found, at = [], parsed.data_at or size
+    while at + 8 <= size and len(found) < _MAX_FRAGMENTS:
+        file.seek(at)
+        tag, length = struct.unpack("<4sL", file.read(8))
+        if tag != _ITEM:
+            break
+        found.append((at + 8, length))
+        at += 8 + length
+    # The first piece is a table of offsets.
+    if at > size or len(found) <= image_size(parsed.elements)[0]:
+        raise InputError(CUT_SHORT)
+    return found[1:]
+
+
+def _stored(
+    file: BinaryIO, parsed: Parsed, size: int, frame: int, most: float
+) -> tuple[Array, int]:
+    """The stored values at every so many pixels, at `most`; and at how many."""
+    elements = parsed.elements
+    frames, rows, columns = image_size(elements)
+    bits = elements.integer("BitsAllocated")
+    if parsed.data_at is None or bits not in (8, 16, 32):
+        from midslice.scans.readers.dicom import general
+
+        return general.pixels(file, frame), 1
+    kind = np.dtype(f"<{'i' if elements.integer('PixelRepresentation') else 'u'}{bits // 8}")
+    if parsed.encapsulated:
+        data = _compressed_frame(file, fragments(file, parsed, size), frame, frames)
+        pixels, step = decode(data, (rows, columns), kind, most)
+    else:
+        file.seek(parsed.data_at + frame * frame_bytes(elements))
+        data = file.read(frame_bytes(elements))
+        if len(data) < frame_bytes(elements):
+            raise InputError(CUT_SHORT)
+        pixels, step = np.frombuffer(data, kind).reshape(rows, columns), 1
+    # The bits above those stored may hold anything, and a sign must be carried through them.
+    unused = bits - (elements.integer("BitsStored") or bits)
+    return (pixels << unused >> unused if 0 < unused < bits else pixels), step
+
+
+def _compressed_frame(
+    file: BinaryIO, pieces: list[tuple[int, int]], frame: int, frames: int
+) -> bytes:
+    def read(at: int, length: int) -> bytes:
+        file.seek(at)
+        return file.read(length)
+
+    if len(pieces) == frames:
+        pieces = [pieces[frame]]
+    elif frames > 1:
+        starts = [i for i, (at, _) in enumerate(pieces) if read(at, 8).startswith(STARTS_OF_FRAMES)]
+        pieces = pieces[starts[frame] : [*starts, len(pieces)][frame + 1]]
+    return b"".join(read(*piece) for piece in pieces)
+
+
+def _signal(stored: Array, elements: Elements) -> Array:
+    """Rescaled, brighter for more signal, and with any padding as dark as the darkest pixel."""
+    pixels = stored.astype(np.float32)
+    padding = _padding(stored, elements)
+    inverted = elements.text("PhotometricInterpretation").upper() == "MONOCHROME1"
+    if padding is not None and padding.any() and not padding.all():
+        pixels[padding] = pixels[~padding].max() if inverted else pixels[~padding].min()
+    slope, intercept = elements.number("RescaleSlope") or 1, elements.number("RescaleIntercept")
+    if slope != 1 or intercept:
+        pixels = pixels * np.float32(slope) + np.float32(intercept or 0)
+    return pixels.max() - pixels if inverted else pixels
+
+
+def _padding(stored: Array, elements: Elements) -> Array | None:
+    value, limit = map(elements.integer, ("PixelPaddingValue", "PixelPaddingRangeLimit"))
+    # GE pads with zero, which is black already.
+    if value is None or not (value or limit):
+        return None
+    bounds = np.array([value, value if limit is None else limit]).astype(stored.dtype)
+    return np.asarray((stored >= bounds.min()) & (stored <= bounds.max()))

@@ -1,0 +1,78 @@
+"""Decodes one compressed frame, by what its bytes are: files misstate their transfer syntax."""
+
+import io
+import math
+import struct
+from typing import Any
+
+import imagecodecs
+import numpy as np
+
+from midslice.arrays import Array
+from midslice.errors import InputError
+
+_JPEG, _JPEG_2000, _JP2_BOXES = b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "
+STARTS_OF_FRAMES = (_JPEG, _JPEG_2000, _JP2_BOXES)
+
+_JPEG_END = b"\xff\xd9"
+_JPEG_LS_FRAME = 0xF7
+_JPEG_FRAMES = (0xC0, 0xC1, 0xC2, 0xC3, _JPEG_LS_FRAME)
+_MOST_HALVINGS = 2
+_UNDECODABLE = "the compressed pixel data cannot be decoded"
+
+
+def decode(
+    data: bytes, shape: tuple[int, int], kind: np.dtype[Any], most: float
+) -> tuple[Array, int]:
+    """The image sampled at every so many pixels from the first, at `most`; and at how many."""
+    try:
+        if data.startswith(_JPEG):
+            pixels, step = _jpeg(data, shape), 1
+        elif data.startswith((_JPEG_2000, _JP2_BOXES)):
+            pixels, step = _jpeg_2000(data[data.index(_JPEG_2000) :], shape, most)
+        else:
+            out = bytearray(shape[0] * shape[1] * kind.itemsize)
+            decoded = imagecodecs.dicomrle_decode(data, kind, out=out)
+            pixels, step = np.frombuffer(decoded, kind).reshape(shape), 1
+    except (RuntimeError, ValueError, IndexError, struct.error) as error:
+        raise InputError(_UNDECODABLE) from error
+    return pixels.astype(kind, copy=False), step
+
+
+def _jpeg(data: bytes, shape: tuple[int, int]) -> Array:
+    at = 2
+    while (marker := data[at + 1]) not in _JPEG_FRAMES:
+        at += 1 if marker == 0xFF else 2 + int.from_bytes(data[at + 2 : at + 4], "big")
+    _check_size(struct.unpack_from(">HHB", data, at + 5), shape)
+    # libjpeg would fill in a missing end with grey.
+    if _JPEG_END not in data[at:]:
+        raise InputError(_UNDECODABLE)
+    decoder = imagecodecs.jpegls_decode if marker == _JPEG_LS_FRAME else imagecodecs.jpeg8_decode
+    return np.asarray(decoder(data)).reshape(shape)
+
+
+def _jpeg_2000(data: bytes, shape: tuple[int, int], most: float) -> tuple[Array, int]:
+    width, height, left, top, components, depth = struct.unpack_from(">4L16xHB", data, 8)
+    _check_size((height - top, width - left, components), shape)
+    halvings = min(int(math.log2(max(most, 1))), _MOST_HALVINGS)
+    signed, bits = depth >> 7, (depth & 0x7F) + 1
+    whole = not (left or top or shape[0] % 2**halvings or shape[1] % 2**halvings)
+    if halvings and whole and 8 < bits <= 16:
+        from PIL import Image
+
+        try:
+            with Image.open(io.BytesIO(data), formats=["JPEG2000"]) as picture:
+                picture.reduce = halvings  # type: ignore[method-assign, assignment]
+                picture.load()
+                # Pillow stretches the values to 16 unsigned bits.
+                pixels = (np.asarray(picture, np.int32) >> (16 - bits)) - (signed << (bits - 1))
+                return pixels, 2**halvings
+        except OSError:  # it was stored with fewer resolutions, or the whole decoding will fail too
+            pass
+    return np.asarray(imagecodecs.jpeg2k_decode(data)).reshape(shape), 1
+
+
+def _check_size(stated: tuple[int, ...], shape: tuple[int, int]) -> None:
+    """Rows, columns and components, before a decoder allocates whatever the frame asks for."""
+    if stated != (*shape, 1):
+        raise InputError("the compressed pixel data is not of the size that the header gives")
