@@ -7,14 +7,15 @@ import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Number
 from pathlib import Path
 from types import MappingProxyType
+from typing import BinaryIO
 
-from midslice.errors import InputError
+from midslice.errors import InputError, located
 from midslice.files import write_whole
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 Aliases = Mapping[str, Sequence[str]]
 Line = tuple[int, list[str]]
+Opener = Callable[[Path], BinaryIO]
 
 NO_COLUMNS: Aliases = MappingProxyType({})
 
@@ -113,9 +115,11 @@ class Sheet:
         return TableRow(named, self.path, place)
 
 
-def read_table(path: Path, required: Aliases, optional: Aliases = NO_COLUMNS) -> list[TableRow]:
+def read_table(
+    path: Path, required: Aliases, optional: Aliases = NO_COLUMNS, opener: Opener | None = None
+) -> list[TableRow]:
     """The rows below the header, on every sheet. A mapping gives each column's other names."""
-    sheets = read_sheets(path)
+    sheets = read_sheets(path, opener)
     rows, lacking = [], []
     for sheet in sheets:
         try:
@@ -135,23 +139,28 @@ def read_lines(path: Path) -> list[Line]:
     return [line for sheet in read_sheets(path) for line in sheet.lines()]
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    """At least one."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such table.")
+def read_sheets(path: Path, opener: Opener | None = None) -> list[Sheet]:
+    """At least one. An opener can reach a table that is no plain file, such as one in a zip."""
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx or CSV.")
-    _check_size(path, path.stat().st_size)
+    if not (opener or path.is_file()):
+        raise InputError(f"{path}: no such table.")
+    try:
+        with located(path), opener(path) if opener else path.open("rb") as file:
+            data = file.read(MAX_TABLE_BYTES + 1)
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such table.") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    _check_size(path, len(data))
     if path.suffix.lower() in EXCEL_SUFFIXES:
-        filled = {n: lines for n, lines in enumerate(_workbook(path), start=1) if lines} or {1: []}
+        filled = {n: lines for n, lines in enumerate(_workbook(path, data), 1) if lines} or {1: []}
         several = len(filled) > 1
         return [Sheet(path, lines, f"sheet {n}" if several else "") for n, lines in filled.items()]
     try:
-        return [Sheet(path, path.read_text(encoding="utf-8-sig"))]
+        return [Sheet(path, io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read())]
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
 
 
 def write_table(
@@ -251,13 +260,13 @@ def _has_open_quote(text: str, cells: list[str]) -> bool:
     return text.endswith('"' + cells[-1])
 
 
-def _workbook(path: Path) -> list[list[Line]]:
+def _workbook(path: Path, data: bytes) -> list[list[Line]]:
     import openpyxl
 
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_size(path, sum(entry.file_size for entry in archive.infolist()))
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with io.BytesIO(data) as file, warnings.catch_warnings(action="ignore"):
             sheets = []
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()

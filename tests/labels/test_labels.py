@@ -1,21 +1,26 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from midslice.datasets.detect import holds_slices
 from midslice.errors import InputError
-from midslice.labels.studies import label_studies
+from midslice.labels.studies import label_studies, read_label_file
+from midslice.scans.find import read_studies
 from midslice.scans.readers.slice_folders import pair_folders
 from midslice.settings.reading import Reading
+from midslice.tables import write_table
 from tests.support.dicom_files import T1, T2, lumbar_places, noise, write_series, write_study
 
 PLACES = lumbar_places()
 
 
-def label(root, table=None):
+def label(root, table=None, need=None):
     if table:
         (root / "labels.csv").write_text(table)
-    return label_studies(root, None, Reading())
+    return label_studies(root, None, Reading(), need=need)
 
 
 @pytest.mark.parametrize("slice_", ["5", "005.dcm", "0007/s/T1/005.dcm", "T2\\005.DCM"])
@@ -101,3 +106,76 @@ def test_dicom_folders_pair_by_position(tmp_path):
     t2 = write_series(tmp_path / "b", PLACES, 4, **T2)
     pairs = [(a.path, b.path) for a, b in pair_folders(tmp_path / "a", tmp_path / "b").pairs]
     assert pairs == list(zip(t1, t2[::-1], strict=True))
+
+
+def test_a_pick_with_only_t1_keeps_the_studys_labels(tmp_path):
+    _, t2 = write_study(tmp_path / "a")
+    t2[4].unlink()
+    table = "study,level,slice,reader\na,D3,a/T2/002.dcm,Ann\na,D4,a/T1/005.dcm,\n"
+    [one] = label(tmp_path, table, "any").studies
+    assert (one.slices, one.readers) == ({"L3/L4": 1, "L4/L5": 4}, {"L3/L4": "Ann"})
+    [one] = label(tmp_path, table, "t2").studies
+    assert one.slices == {"L3/L4": 1} and "no T2 image" in one.lost["L4/L5"]
+
+
+def test_a_damaged_file_loses_only_its_own_label(tmp_path):
+    _, t2 = write_study(tmp_path / "a")
+    t2[4].write_bytes(b"")
+    cohort = label(tmp_path, "study,level,slice\na,D3,T2/002.dcm\na,D4,T2/005.dcm\n")
+    assert list(cohort.studies[0].slices) == ["L3/L4"] and not cohort.problems
+    assert "empty" in cohort.studies[0].lost["L4/L5"]
+
+
+@pytest.mark.parametrize("tags", [T1, {}, {"RepetitionTime": 3000, "EchoTime": 20}])
+@pytest.mark.parametrize("slice_", ["5", "005.dcm"])
+def test_any_axial_series_can_be_labelled_and_a_failed_study_comes_back(tmp_path, tags, slice_):
+    write_series(tmp_path / "7/axial", PLACES, 3, **tags)
+    table = f"patient,level,slice\n7,D4,{slice_}\n7,D5,none\n7,D3,NA\n"
+    assert label(tmp_path, table, "any").studies[0].slices == {"L4/L5": 4, "L5/S1": None}
+    cohort = label(tmp_path, table)
+    [failed] = cohort.failed
+    assert failed.scanned == {"L4/L5": True, "L5/S1": False} and not cohort.problems
+    assert "No usable axial T2" in failed.reason
+
+
+def test_the_tables_word_on_patients_wins_and_is_shown(tmp_path):
+    ids = {"north/Alpha": "", "north/Bravo": "", "x": "same", "y": "same", "v": "1", "w": "2"}
+    for name, patient_id in ids.items():
+        write_study(tmp_path / name, PatientID=patient_id)
+    rows = ["Alpha,", "Bravo,", "X,x", "Y,y", "V,v", "v,w"]
+    cohort = label(tmp_path, "patient,study,level,slice\n" + "".join(f"{r},D3,2\n" for r in rows))
+    patient = {one.study.name: one.study.patient for one in cohort.studies}
+    assert patient.keys() == ids.keys()
+    assert len(set(patient.values())) == 5 and patient["v"] == patient["w"]
+    pseudonym = {one.study.name: one.study.pseudonym for one in cohort.studies}
+    for pair, guess in (("xy", "one patient,"), ("vw", "different patients")):
+        [note] = [note for note in cohort.notes if all(pseudonym[n] in note for n in pair)]
+        assert guess in note
+
+
+def test_a_folder_name_in_latin_1(tmp_path):
+    name = os.fsdecode(b"R\xfccken")
+    write_study(tmp_path / name, study="a")
+    write_table(
+        tmp_path / "labels.csv", ["study", "level", "slice"], [[name, "D3", f"{name}/T2/002.dcm"]]
+    )
+    assert label(tmp_path).studies[0].slices == {"L3/L4": 1}
+
+
+def test_only_the_labelled_studies_need_loading(tmp_path):
+    for name in "abc":
+        write_study(tmp_path / name)
+    studies = list(read_studies(tmp_path, Reading()))
+    (tmp_path / "labels.csv").write_text("study,level,slice\nb,D3,2\nz,D3,2\n")
+    file = read_label_file(tmp_path, None)
+    assert file.concerns(studies) == studies[1:2]
+    assert file.match(studies[1:2], tmp_path).studies[0].slices == {"L3/L4": 1}
+
+
+@pytest.mark.parametrize("inside", ["visit", "0007/visit"])
+def test_a_table_for_folders_fits_their_archives(tmp_path, inside):
+    write_study(tmp_path / "plain" / inside)
+    shutil.make_archive(tmp_path / "scans/0007", "zip", tmp_path / "plain")
+    for row in ("7,", ",0007/visit"):
+        table = f"patient,study,level,slice\n{row},D3,0007/visit/T2/002.dcm\n"
+        assert label(tmp_path / "scans", table).studies[0].slices == {"L3/L4": 1}

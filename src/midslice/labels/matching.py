@@ -1,34 +1,51 @@
-"""What the readers of label files share: finding a patient's studies and an image's slice."""
+"""What all kinds of label file share: finding an image's slice, and the result of matching."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
-from midslice.errors import InputError
+from midslice.errors import InputError, attempt
 from midslice.labels.levels import LEVELS
-from midslice.names import name_key
 from midslice.scans.axial import Axial, Need
-from midslice.scans.choose import choose_axial, listed
+from midslice.scans.choose import axial_candidates, choose_axial, listed
 from midslice.scans.pairing import match
 from midslice.scans.study import Image, Series, Study
 
+_KINDS = {"t1": "T1", "t2": "T2", "other": "other", "unknown": "unknown"}
+
 
 @dataclass(frozen=True)
-class Match:
-    """Labels tied to a study, whose series they may have chosen."""
-
+class LabelledStudy:
     study: Study
     axial: Axial
+    """The labels may have chosen other series than `choose_axial` alone would."""
     slices: dict[str, int | None]
-    patient: str = ""
-    """As the table names them."""
+    """By level, an index into `axial.slices`, or None if not scanned. Unlabelled is absent."""
     split: Literal["train", "test"] | None = None
+    patient: str = ""
+    """As the table names them, if it does. Private."""
+    lost: dict[str, str] = field(default_factory=dict)
+    """Levels whose labelled file cannot be used, each with a sentence that may be shared."""
+    readers: dict[str, str] = field(default_factory=dict)
+    """By level, who gave the label, if the table says."""
+
+
+@dataclass(frozen=True)
+class FailedStudy:
+    """A labelled study with no axial slices to match its labels to."""
+
+    study: Study
+    scanned: dict[str, bool]
+    """For each labelled level, whether the label names a slice."""
+    reason: str
+    """May be shared."""
+    patient: str = ""
+    """As the table names them, if it does. Private."""
 
 
 class UnmatchedError(Exception):
-    """Labels that cannot be tied to slices with certainty."""
+    """Labels that cannot be matched to slices with certainty."""
 
     def __init__(self, reason: str, studies: list[Study], problem: str = "") -> None:
         super().__init__(reason)
@@ -41,56 +58,51 @@ class UnmatchedError(Exception):
 
 @dataclass
 class Matches:
-    tied: list[Match] = field(default_factory=list)
+    matched: list[LabelledStudy] = field(default_factory=list)
+    failed: list[FailedStudy] = field(default_factory=list)
     unmatched: list[UnmatchedError] = field(default_factory=list)
     without_scans: dict[str, str] = field(default_factory=dict)
     """The first line of each labelled patient who has no study."""
 
 
-class Patients:
-    """Finds studies by what a table calls their patient."""
-
-    def __init__(self, studies: list[Study]) -> None:
-        self._by_name: dict[str, list[Study]] = defaultdict(list)
-        self._by_folder: dict[str, list[Study]] = defaultdict(list)
-        for study in studies:
-            for key in set(map(name_key, study.patient_names)):
-                self._by_name[key].append(study)
-            folders = study.name.split("/")[: max(study.name.count("/"), 1)]
-            for key in set(map(name_key, [*folders, study.name])):
-                self._by_folder[key].append(study)
-
-    def studies_of(self, patient: str) -> list[Study]:
-        key = name_key(patient)
-        return self._by_name.get(key) or self._by_folder.get(key, [])
+def failure(study: Study, need: Need) -> str:
+    """Why the study has no axial slices, or "" if it has."""
+    axial = attempt(choose_axial, study, need)
+    return str(axial) if isinstance(axial, InputError) else ""
 
 
 def axial_of(study: Study, need: Need, named: Sequence[Series] = ()) -> Axial:
-    try:
-        return choose_axial(study, need, named)
-    except InputError as error:
-        raise UnmatchedError(str(error), [study]) from None
+    """The usual slices if they hold the named series, and otherwise those series' own."""
+    axial = attempt(choose_axial, study, need)
+    if isinstance(axial, InputError) or not set(named) <= set(axial.series):
+        axial = attempt(choose_axial, study, need, named)
+    if need == "any" and isinstance(axial, Axial) and not set(named) <= set(axial.series):
+        # A labelled T1 series that pairs with no T2.
+        axial = attempt(choose_axial, replace(study, series=list(named)), need, named)
+    if isinstance(axial, InputError):
+        raise UnmatchedError(str(axial), [study])
+    return axial
 
 
 def slice_index(study: Study, axial: Axial, image: Image) -> int | None:
     """The slice that holds the image, or that holds the kept copy of it."""
     image = next((kept for s in study.series for copy, kept in s.copies if copy == image), image)
     index = next((i for i, pair in enumerate(axial.slices) if image in pair.images.values()), None)
-    is_t1 = any(s.weighting == "t1" and image in s.images for s in study.series)
-    if index is None and is_t1 and axial.need == "t2":
+    if index is None and any(s.weighting == "t1" and image in s.images for s in study.series):
         # This T1 is not in use, but its file still tells the position.
         partner = match([image], [pair.t2 for pair in axial.slices if pair.t2])
         return next((i for i, pair in enumerate(axial.slices) if pair.t2 in partner), None)
     return index
 
 
-def runs_downwards(slices: dict[str, int | None]) -> bool:
+def runs_downwards(slices: Mapping[str, int | None]) -> bool:
     indices = [index for level in LEVELS if (index := slices.get(level)) is not None]
     return all(upper < lower for upper, lower in pairwise(indices))
 
 
-def name_series(study: Study, series: list[Series]) -> str:
+def name_series(study: Study, series: Sequence[Series] | None = None) -> str:
     """Shareable, such as "T1 series 5 and T2 series 4, 6 of S-0123456789"."""
-    kinds = {name: [s for s in series if s.weighting == name.lower()] for name in ("T1", "T2")}
+    series = axial_candidates(study) if series is None else series
+    kinds = {name: [s for s in series if s.weighting == key] for key, name in _KINDS.items()}
     parts = [f"{name} series {listed(found)}" for name, found in kinds.items() if found]
     return f"{' and '.join(parts)} of {study.pseudonym}" if parts else study.pseudonym

@@ -10,20 +10,22 @@ from typing import NamedTuple
 from midslice.errors import InputError
 from midslice.labels.levels import LEVELS
 from midslice.labels.matching import (
-    Match,
+    FailedStudy,
+    LabelledStudy,
     Matches,
-    Patients,
     UnmatchedError,
     axial_of,
+    failure,
     name_series,
     runs_downwards,
     slice_index,
 )
+from midslice.scans.axial import Need
 from midslice.scans.choose import axial_candidates
 from midslice.scans.files import natural_order
+from midslice.scans.lookup import StudyLookup
 from midslice.scans.pairing import match
 from midslice.scans.study import Image, Series, Study, Weighting
-from midslice.settings.reading import Reading
 from midslice.tables import read_lines, whole_number
 
 NUMBERS_FILE = "Slices Numbers.csv"
@@ -33,7 +35,7 @@ LABELLED_LEVELS = LEVELS[2:]
 SEARCH_DEPTH = 4
 
 
-class Entry(NamedTuple):
+class SliceNumbers(NamedTuple):
     line: int
     patient: str
     numbers: dict[str, int]
@@ -43,13 +45,13 @@ class Entry(NamedTuple):
 
 
 class Counted(NamedTuple):
-    """One way to read an entry's numbers in one series."""
+    """One way to read a row's numbers in one series."""
 
     series: Series
     images: tuple[Image, ...]
 
 
-class Candidate(NamedTuple):
+class SeriesPair(NamedTuple):
     study: Study
     t1: Counted | None
     t2: Counted
@@ -59,11 +61,7 @@ def is_numbers_file(path: Path) -> bool:
     return path.name.casefold() == NUMBERS_FILE.casefold()
 
 
-def find_numbers_file(root: Path, labels: Path | None) -> Path | None:
-    """None unless the labels are the authors'."""
-    if labels is not None and not labels.is_dir():
-        return labels if is_numbers_file(labels) else None
-    top = labels or root
+def find_numbers_file(top: Path) -> Path | None:
     found = []
     for folder, subfolders, files in os.walk(top):
         if NUMBERS_FILE in files:
@@ -80,7 +78,7 @@ def find_numbers_file(root: Path, labels: Path | None) -> Path | None:
     return complete[0] if complete else None
 
 
-def read_entries(path: Path) -> list[Entry]:
+def read_numbers(path: Path) -> list[SliceNumbers]:
     """The three files have no header, and are joined by row."""
     # A title or header that someone added holds no number.
     lines = list(dropwhile(lambda line: not any(map(str.isdigit, line[1])), read_lines(path)))
@@ -93,7 +91,7 @@ def read_entries(path: Path) -> list[Entry]:
                 "The files are joined by row."
             )
         prefixes.append([cells[0] for _, cells in rows])
-    entries: dict[int, Entry] = {}
+    by_patient: dict[int, SliceNumbers] = {}
     for (line, cells), t1, t2 in zip(lines, *prefixes, strict=True):
         values = [number for cell in cells[:4] if (number := whole_number(cell)) is not None]
         if len(values) != 4 or any(cells[4:]):
@@ -101,38 +99,41 @@ def read_entries(path: Path) -> list[Entry]:
                 f"{path}, line {line}: expected a patient's and three slices' numbers."
             )
         patient, *numbers = values
-        if patient in entries:
+        if patient in by_patient:
             raise InputError(f"{path}, line {line}: patient {patient} is listed twice.")
         by_level = dict(zip(LABELLED_LEVELS, numbers, strict=True))
-        entries[patient] = Entry(line, str(patient), by_level, t1, t2)
-    return list(entries.values())
+        by_patient[patient] = SliceNumbers(line, str(patient), by_level, t1, t2)
+    return list(by_patient.values())
 
 
-def match_public_labels(studies: list[Study], path: Path, reading: Reading) -> Matches:
-    ties = Matches()
-    patients = Patients(studies)
-    for entry in read_entries(path):
-        own = patients.studies_of(entry.patient)
+def match_public_labels(studies: list[Study], path: Path, need: Need) -> Matches:
+    matches = Matches()
+    lookup = StudyLookup(studies)
+    for row in read_numbers(path):
+        own = lookup.studies("", row.patient)
         if not own:
-            ties.without_scans[entry.patient] = f"line {entry.line}"
-            continue
-        try:
-            ties.tied.append(_tie(entry, own, f"{path}, line {entry.line}", reading))
-        except UnmatchedError as error:
-            ties.unmatched.append(error)
-    return ties
+            matches.without_scans[row.patient] = f"line {row.line}"
+        elif all(failure(study, need) for study in own):
+            scanned = {level: number > 0 for level, number in row.numbers.items()}
+            matches.failed.append(FailedStudy(own[0], scanned, failure(own[0], need), row.patient))
+        else:
+            try:
+                matches.matched.append(_match(row, own, f"{path}, line {row.line}", need))
+            except UnmatchedError as error:
+                matches.unmatched.append(error)
+    return matches
 
 
-def _tie(entry: Entry, studies: list[Study], where: str, reading: Reading) -> Match:
-    candidates = list(_candidates(entry, studies, reading))
+def _match(row: SliceNumbers, studies: list[Study], where: str, need: Need) -> LabelledStudy:
+    candidates = list(_candidates(row, studies, need))
     if not candidates:
-        raise _no_candidate(entry, studies, where, reading)
+        raise _no_candidate(row, studies, where, need)
     agreeing = list(filter(_agree, candidates))
-    if not agreeing and reading.sequences != "t2":
+    if not agreeing and need == "t1+t2":
         reason = "The labelled T1 and T2 slices are not at the same positions"
         raise UnmatchedError(f"{reason}: {_describe(candidates)}.", studies)
     candidates = _narrow(agreeing or candidates, lambda c: not c.study.non_lumbar)
-    if reading.sequences == "t2":
+    if need != "t1+t2":
         candidates = list({c.t2: c._replace(t1=None) for c in candidates}.values())
     if len({c.t2.series for c in candidates}) == 1:
         # The authors labelled one slice in each slab, which tells whether they counted copies.
@@ -144,24 +145,24 @@ def _tie(entry: Entry, studies: list[Study], where: str, reading: Reading) -> Ma
         )
         raise UnmatchedError(f"Ambiguous: the labels {doubt} {_describe(candidates)}.", studies)
     study, t1, t2 = candidates[0]
-    axial = axial_of(study, reading.sequences, [side.series for side in (t1, t2) if side])
+    axial = axial_of(study, need, [side.series for side in (t1, t2) if side])
     images = iter(t2.images)
     slices = {
         level: slice_index(study, axial, next(images)) if number else None
-        for level, number in entry.numbers.items()
+        for level, number in row.numbers.items()
     }
     if not runs_downwards(slices):
         raise UnmatchedError("The labelled slices do not run from head to foot.", [study])
-    return Match(study, axial, slices, entry.patient)
+    return LabelledStudy(study, axial, slices, patient=row.patient)
 
 
-def _candidates(entry: Entry, studies: list[Study], reading: Reading) -> Iterator[Candidate]:
+def _candidates(row: SliceNumbers, studies: list[Study], need: Need) -> Iterator[SeriesPair]:
     for study in studies:
-        t1: list[Counted | None] = list(_counted(study, "t1", entry.t1_prefix, entry))
-        if not t1 and reading.sequences == "t2":
+        t1: list[Counted | None] = list(_counted(study, "t1", row.t1_prefix, row))
+        if not t1 and need != "t1+t2":
             t1 = [None]
-        for sides in product(t1, _counted(study, "t2", entry.t2_prefix, entry)):
-            yield Candidate(study, *sides)
+        for sides in product(t1, _counted(study, "t2", row.t2_prefix, row)):
+            yield SeriesPair(study, *sides)
 
 
 def _named(study: Study, weighting: Weighting, prefix: str) -> list[Series]:
@@ -174,9 +175,11 @@ def _named(study: Study, weighting: Weighting, prefix: str) -> list[Series]:
     ]
 
 
-def _counted(study: Study, weighting: Weighting, prefix: str, entry: Entry) -> Iterator[Counted]:
+def _counted(
+    study: Study, weighting: Weighting, prefix: str, row: SliceNumbers
+) -> Iterator[Counted]:
     """Whether the authors counted duplicated files is unknown, so both readings are offered."""
-    numbers = [number for number in entry.numbers.values() if number]
+    numbers = [number for number in row.numbers.values() if number]
     for series in _named(study, weighting, prefix):
         kept = {image.path: image for image in series.images}
         kept |= {copy.path: image for copy, image in series.copies}
@@ -205,23 +208,23 @@ def _sorted_files(study: Study, series: Series) -> list[Path]:
     return sorted(paths, key=natural_order)
 
 
-def _agree(candidate: Candidate) -> bool:
+def _agree(candidate: SeriesPair) -> bool:
     if candidate.t1 is None:
         return False
     pairs = zip(candidate.t1.images, candidate.t2.images, strict=True)
     return all(match([t1], [t2]) for t1, t2 in pairs)
 
 
-def _in_distinct_slabs(candidate: Candidate) -> bool:
+def _in_distinct_slabs(candidate: SeriesPair) -> bool:
     series, images = candidate.t2
     return all(sum(image in slab for image in images) <= 1 for slab in series.slabs)
 
 
-def _narrow(candidates: list[Candidate], test: Callable[[Candidate], bool]) -> list[Candidate]:
+def _narrow(candidates: list[SeriesPair], test: Callable[[SeriesPair], bool]) -> list[SeriesPair]:
     return list(filter(test, candidates)) or candidates
 
 
-def _describe(candidates: list[Candidate]) -> str:
+def _describe(candidates: list[SeriesPair]) -> str:
     studies = {c.study.name: c.study for c in candidates}
     series: dict[str, dict[Series, None]] = defaultdict(dict)
     for study, *sides in candidates:
@@ -230,18 +233,18 @@ def _describe(candidates: list[Candidate]) -> str:
 
 
 def _no_candidate(
-    entry: Entry, studies: list[Study], where: str, reading: Reading
+    row: SliceNumbers, studies: list[Study], where: str, need: Need
 ) -> UnmatchedError:
     for study in studies:
-        t1, t2 = _named(study, "t1", entry.t1_prefix), _named(study, "t2", entry.t2_prefix)
-        needed = [t2] if reading.sequences == "t2" else [t1, t2]
+        t1, t2 = _named(study, "t1", row.t1_prefix), _named(study, "t2", row.t2_prefix)
+        needed = [t2] if need != "t1+t2" else [t1, t2]
         if not all(needed):
             continue
         held = min(max(len(_sorted_files(study, series)) for series in side) for side in needed)
-        wanted = max(entry.numbers.values())
+        wanted = max(row.numbers.values())
         if wanted <= held:
             return UnmatchedError("A labelled slice's file cannot be read.", studies)
         cause = f"slice {wanted} does not exist: {name_series(study, t1 + t2)} hold only {held}"
-        problem = f"{where}: for patient {entry.patient}, {cause}."
+        problem = f"{where}: for patient {row.patient}, {cause}."
         return UnmatchedError(f"The labelled {cause}.", studies, problem)
     return UnmatchedError("No study has the axial series that the authors' files name.", studies)

@@ -1,38 +1,41 @@
 """Studies with their labels, and an account of every study and label that was left out."""
 
 import builtins
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from midslice.errors import InputError, attempt
-from midslice.groups import join
-from midslice.labels.matching import Matches
+from midslice.errors import InputError
+from midslice.labels.matching import FailedStudy, LabelledStudy, Matches, failure
 from midslice.labels.public_set import (
     NUMBERS_FILE,
     find_numbers_file,
     is_numbers_file,
     match_public_labels,
 )
-from midslice.labels.table import read_labels
+from midslice.labels.rsna import (
+    COORDINATES_FILE,
+    MAX_SIDES_APART_SLICES,
+    is_coordinates_file,
+    read_coordinates,
+)
+from midslice.labels.table import Label, read_labels
 from midslice.labels.table_matching import match_table
-from midslice.scans.axial import Axial, Need
-from midslice.scans.choose import choose_axial
+from midslice.names import name_key
+from midslice.scans.axial import Need
 from midslice.scans.find import Mapper, read_studies
+from midslice.scans.lookup import STATED, Found, StudyLookup, stated_patients
+from midslice.scans.readers.archives import file_exists, is_archive
 from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
 from midslice.scans.study import Study
 from midslice.settings.reading import Reading
 
 DEFAULT_TABLE = "labels.csv"
 
-
-@dataclass(frozen=True)
-class LabelledStudy:
-    study: Study
-    axial: Axial
-    slices: dict[str, int | None]
-    """By level, an index into `axial.slices`, or None if not scanned. Unlabelled is absent."""
-    split: Literal["train", "test"] | None = None
+Source = Literal["table", "public", "rsna"]
+"""A user's table, the Lumbar Spine MRI Dataset's slice numbers, or RSNA 2024's coordinates."""
 
 
 @dataclass(frozen=True)
@@ -47,73 +50,160 @@ class LeftOut:
 @dataclass(frozen=True)
 class Cohort:
     studies: list[LabelledStudy]
+    failed: list[FailedStudy]
+    """Labelled studies with no axial slices. They are among `left_out` too."""
     left_out: list[LeftOut]
     problems: list[str]
     """Private: rows that name no slice or contradict others. Their studies are left out."""
+    notes: list[str]
+    """What the user should be told, such as where the table overruled a guess. May be shared."""
     table: Path
+    source: Source
 
     @property
     def public_layout(self) -> bool:
-        return is_numbers_file(self.table)
+        return self.source == "public"
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """Labels that are read, but not yet matched to scans."""
+
+    path: Path
+    source: Source
+    rows: list[Label] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def concerns(self, studies: Sequence[Found]) -> list[Found]:
+        """The studies, or entries of an index, that `match` needs: the rest need not be loaded."""
+        lookup = StudyLookup(studies)
+        subjects = {(row.study, row.patient) for row in self.rows}
+        found = {subject: lookup.studies(*subject) for subject in subjects}
+        if not found or not all(own or study for (study, _), own in found.items()):
+            return list(studies)  # only their files can tell whose some labels are
+        names = {study.name for own in found.values() for study in own}
+        return [study for study in studies if study.name in names]
+
+    def match(self, studies: Iterable[Study], root: Path, need: Need = "any") -> Cohort:
+        """`root` is the folder that the studies were read from."""
+        studies = list(studies)
+        if self.source == "public":
+            matches = match_public_labels(studies, self.path, need)
+        else:
+            matches = match_table(studies, self.rows, root, need)
+        patients = _patients(studies, matches)
+
+        def settled(study: Study) -> Study:
+            return replace(study, patient=patients[study.name])
+
+        matched = {one.study.name: one for one in matches.matched if one.slices or one.lost}
+        labelled = [
+            replace(matched[s.name], study=settled(s)) for s in studies if s.name in matched
+        ]
+        failed = [replace(one, study=settled(one.study)) for one in matches.failed if one.scanned]
+        # RSNA's few impossible labels are not the user's to mend, so they stop nothing.
+        problems = [e.problem for e in matches.unmatched if e.problem and self.source != "rsna"]
+        rest = [settled(study) for study in studies if study.name not in matched]
+        left_out = _left_out(rest, matches, {one.study.patient for one in labelled}, need)
+        notes = self.notes + _overruled([s for s in studies if s.name in matched], patients)
+        return Cohort(labelled, failed, left_out, problems, notes, self.path, self.source)
+
+
+def read_label_file(root: Path, labels: Path | None) -> LabelFile:
+    """`labels` is a file or a folder that holds one. By default it is looked for in `root`."""
+    path = find_labels(root, labels)
+    if is_numbers_file(path):
+        return LabelFile(path, "public")
+    if not is_coordinates_file(path):
+        return LabelFile(path, "table", read_labels(path))
+    rows, apart = read_coordinates(path)
+    note = (
+        f"Discs left unlabelled because RSNA marked their left and right sides more than "
+        f"{MAX_SIDES_APART_SLICES} slices apart: {apart}."
+    )
+    return LabelFile(path, "rsna", rows, [note] if apart else [])
 
 
 def label_studies(
-    root: Path, labels: Path | None, reading: Reading, map: Mapper = builtins.map
+    root: Path,
+    labels: Path | None,
+    reading: Reading,
+    map: Mapper = builtins.map,
+    need: Need | None = None,
 ) -> Cohort:
-    """Labels may choose another series, so take the slices from the studies that come back."""
-    table = find_labels(root, labels)
-    public = is_numbers_file(table)
+    """Reads the scans and matches the labels. By default the need is `reading.sequences`."""
     # Reading the table first means that a mistake in it is reported before the long work.
-    rows = [] if public else read_labels(table)
+    file = read_label_file(root, labels)
     if lacks_geometry(root):
-        names = [(Path(row.file), row.patient or row.study) for row in rows if row.file]
-        studies = folder_studies(root, reading, {path.stem: owner for path, owner in names})
+        owners = {Path(row.file).stem: row.patient or row.study for row in file.rows if row.file}
+        studies = folder_studies(root, reading, owners)
     else:
         studies = list(read_studies(root, reading, map))
-    if public:
-        return _cohort(
-            studies, match_public_labels(studies, table, reading), table, reading.sequences
-        )
-    return _cohort(studies, match_table(studies, rows, root, reading), table, reading.sequences)
+    return file.match(studies, root, need or reading.sequences)
 
 
 def find_labels(root: Path, labels: Path | None) -> Path:
-    """The plain table, or the public data set's file of slice numbers."""
+    """The plain table, or a public data set's own label file."""
     if not root.exists():
         raise InputError(f"{root}: no such folder.")
-    if labels is not None and not labels.is_dir():
+    if labels is not None and not labels.is_dir() and not is_archive(labels):
         return labels
     folder = labels or root
-    table = find_numbers_file(root, labels) or folder / DEFAULT_TABLE
-    if not table.exists():
+    usual = [folder / DEFAULT_TABLE, folder / COORDINATES_FILE]
+    table = find_numbers_file(folder) or next(filter(file_exists, usual), None)
+    if table is None:
         raise InputError(
-            f"{folder}: holds neither {DEFAULT_TABLE} nor {NUMBERS_FILE}. Name the label table."
+            f"{folder}: holds none of {DEFAULT_TABLE}, {NUMBERS_FILE} and {COORDINATES_FILE}. "
+            "Name the label table."
         )
     return table
 
 
-def _cohort(studies: list[Study], ties: Matches, table: Path, need: Need) -> Cohort:
-    tied = {tie.study.name: tie for tie in ties.tied if tie.slices}
-    refused = {study.name: error.reason for error in ties.unmatched for study in error.studies}
-    # The table may know that two studies are one patient's where the files do not.
-    same = join((t.study.patient, f"table:{t.patient}") for t in tied.values() if t.patient)
-    labelled_patients = {tie.study.patient for tie in tied.values()}
-    labelled, left_out = [], []
+def _patients(studies: list[Study], matches: Matches) -> dict[str, str]:
+    """A sample sheet's word comes first, then the label table's, and then any guess."""
+    labelled: list[LabelledStudy | FailedStudy] = [*matches.matched, *matches.failed]
+    in_table = {one.study.name: name_key(one.patient) for one in labelled if one.patient}
+    in_sheet = {
+        s.name: s.patient.removeprefix(STATED) for s in studies if s.patient.startswith(STATED)
+    }
+    renamed = {in_table[name]: patient for name, patient in in_sheet.items() if name in in_table}
+    stated = {name: renamed.get(patient, patient) for name, patient in in_table.items()}
+    return stated_patients(studies, stated | in_sheet)
+
+
+def _overruled(studies: list[Study], patients: dict[str, str]) -> list[str]:
+    by_guess, by_word = defaultdict(list), defaultdict(list)
     for study in studies:
-        if tie := tied.get(study.name):
-            patient = same.get(study.patient, study.patient)
-            labelled.append(
-                LabelledStudy(replace(tie.study, patient=patient), tie.axial, tie.slices, tie.split)
-            )
-            continue
-        elsewhere = study.patient in labelled_patients
-        unlabelled = "The patient's labels belong to another study." if elsewhere else "No labels."
-        axial = attempt(choose_axial, study, need)
-        reason = refused.get(study.name, unlabelled) if isinstance(axial, Axial) else str(axial)
-        left_out.append(LeftOut(study.pseudonym, study.name, reason))
-    left_out += [
-        LeftOut(line, name, "The table labels a patient or study that has no scans.")
-        for name, line in ties.without_scans.items()
+        by_guess[study.patient].append(study)
+        by_word[patients[study.name]].append(study)
+    parted = [own for own in by_guess.values() if len({patients[s.name] for s in own}) > 1]
+    joined = [own for own in by_word.values() if len({s.patient for s in own}) > 1]
+    return [
+        f"The files suggest that {', '.join(s.pseudonym for s in own)} are of {guess}, "
+        f"but the label table says {word}. The table is followed."
+        for groups, guess, word in (
+            (parted, "one patient", "that they are not"),
+            (joined, "different patients", "that they are one patient's"),
+        )
+        for own in groups
     ]
-    problems = [error.problem for error in ties.unmatched if error.problem]
-    return Cohort(labelled, left_out, problems, table)
+
+
+def _left_out(
+    studies: list[Study], matches: Matches, labelled_patients: set[str], need: Need
+) -> list[LeftOut]:
+    reasons = {study.name: error.reason for error in matches.unmatched for study in error.studies}
+    reasons |= {one.study.name: one.reason for one in matches.failed}
+
+    def reason(study: Study) -> str:
+        if study.patient in labelled_patients:
+            return "The patient's labels belong to another study."
+        return "No labels."
+
+    return [
+        LeftOut(s.pseudonym, s.name, reasons.get(s.name) or failure(s, need) or reason(s))
+        for s in studies
+    ] + [
+        LeftOut(place, name, "The table labels a patient or study that has no scans.")
+        for name, place in matches.without_scans.items()
+    ]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from midslice.errors import InputError, located
 from midslice.labels.levels import parse_level
+from midslice.scans.readers.archives import open_file
 from midslice.tables import TableRow, read_table, whole_number
 
 OTHER = "other"
@@ -41,18 +42,22 @@ class Label:
     table: Path
     place: str
     """Such as "line 3"."""
-    patient: str
-    study: str
     level: str
     """One of LEVELS, or OTHER for a row that only says whose a slice is."""
-    number: int | None
-    file: str
-    """With no number and no file, the level was not scanned."""
-    frame: int | None
-    """From 1, as in DICOM."""
-    split: Literal["train", "test"] | None
+    patient: str = ""
+    study: str = ""
+    number: int | None = None
+    file: str = ""
+    frame: int | None = None
+    """From 1: the frame of a multi-frame file, or the slice of a volume."""
+    split: Literal["train", "test"] | None = None
     reader: str = ""
     """Who gave the label, if the table says."""
+
+    @property
+    def names_a_slice(self) -> bool:
+        """If it does not, the level was not scanned."""
+        return bool(self.file) or self.number is not None
 
     @property
     def where(self) -> str:
@@ -62,7 +67,7 @@ class Label:
 def read_labels(path: Path) -> list[Label]:
     """A row with an empty slice labels nothing."""
     labels = []
-    for row in read_table(path, _REQUIRED, _OPTIONAL):
+    for row in read_table(path, _REQUIRED, _OPTIONAL, open_file):
         if row["slice"]:
             with located(row.where):
                 labels.append(_label(row))

@@ -10,6 +10,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import stat
 import tarfile
 import tempfile
@@ -43,6 +44,7 @@ _DECOMPRESSORS: dict[tuple[str, ...], Callable[[BinaryIO], Any]] = {
 _NOT_READ = (".7z", ".rar", ".tar.zst")
 ARCHIVE_ENDINGS = (".zip", ".tar", *(end for ends in _DECOMPRESSORS for end in ends), *_NOT_READ)
 
+_ENDING = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, ARCHIVE_ENDINGS))})(?=/|$)", re.I)
 _UNPACK = "Unpack it first"
 _EXPANDS = f"the archive unpacks to more than {MAX_EXPANSION} times its size, which no scans do"
 
@@ -55,6 +57,11 @@ class _Member(NamedTuple):
 def is_archive(path: Path) -> bool:
     """By its name. macOS puts hidden companions such as `._a.zip` beside files."""
     return path.name.lower().endswith(ARCHIVE_ENDINGS) and not path.name.startswith(".")
+
+
+def without_archive_endings(name: str) -> str:
+    """`0007.zip/T2` as `0007/T2`, which it was before it was packed."""
+    return _ENDING.sub("", name)
 
 
 def members(archive: Path) -> list[Path]:
@@ -90,6 +97,14 @@ def open_file(path: Path) -> BinaryIO:
     if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
         raise InputError("not a file that can be read")
     return path.open("rb")
+
+
+def file_exists(path: Path) -> bool:
+    """On the disk, or in an archive that can be opened."""
+    try:
+        return path.is_file() or bool(_member(path))
+    except (InputError, OSError):
+        return False
 
 
 def _all_members(archive: Path) -> list[Path]:
