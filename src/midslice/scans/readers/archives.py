@@ -308,6 +308,8 @@ class _SharedFile:
 class _Window(io.RawIOBase):
     """Seeking costs nothing, so a member's size is known without inflating it."""
 
+    name = ""  # pydicom expects a buffered file to have one
+
     def __init__(self, size: int, read_at: Callable[[int, int], bytes]) -> None:
         self._size, self._read_at, self._position = size, read_at, 0
 
