@@ -31,7 +31,7 @@ _LINE_MM = _SEGMENTS * _SEGMENT_MM
 @dataclass(frozen=True)
 class Correlations:
     table: Array
-    """By crossing, segment and kind of detail, and then by the three steps."""
+    """By crossing and segment, and then by the three steps."""
     places: Array
     """By crossing and segment, the segment's middle in the patient."""
     to_steps: Array
@@ -39,19 +39,19 @@ class Correlations:
 
 
 def correlate(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Correlations | None:
-    """None if no two slices cross. The two kinds of detail are contrast and strength of edges."""
+    """None if no two slices cross."""
     pairs = product(map(_Slice, axial), map(_Slice, sagittal))
     crossings = [crossing for pair in pairs if (crossing := _cross(*pair))]
     if not crossings:
         return None
     fixed = _detail(np.stack([crossing.axial for crossing in crossings])) / _SEGMENT_MM
     sliding = _detail(np.stack([crossing.sagittal for crossing in crossings]))
-    # The axes: crossing, segment, kind, step along the line, parallel, sample.
-    fixed = fixed.reshape(*fixed.shape[:3], _SEGMENTS, 1, -1).transpose(0, 3, 1, 4, 2, 5)
-    stretches = sliding_window_view(sliding.swapaxes(2, 3).copy(), _SEGMENT_MM, axis=2)
-    slid = sliding_window_view(stretches, 2 * REACH_MM + 1, axis=2)[:, :, ::_SEGMENT_MM]
+    # The axes: crossing, segment, step along the line, parallel, sample.
+    fixed = fixed.reshape(*fixed.shape[:2], _SEGMENTS, 1, -1).transpose(0, 2, 3, 1, 4)
+    stretches = sliding_window_view(sliding.swapaxes(1, 2).copy(), _SEGMENT_MM, axis=1)
+    slid = sliding_window_view(stretches, 2 * REACH_MM + 1, axis=1)[:, ::_SEGMENT_MM]
     return Correlations(
-        table=fixed @ slid.transpose(0, 2, 1, 5, 4, 3),
+        table=fixed @ slid.transpose(0, 1, 4, 3, 2),
         places=np.stack([crossing.places for crossing in crossings]),
         to_steps=np.stack([crossing.to_steps for crossing in crossings]),
     )
@@ -124,7 +124,7 @@ def _cross(axial: _Slice, sagittal: _Slice) -> _Crossing | None:
 
 
 def _detail(strips: Array) -> Array:
-    """By strip, kind and parallel: the fine contrast, and the strength of edges, of unit power."""
+    """Each parallel's fine contrast, at unit power. Unlike coarse contrast, weightings share it."""
     length = strips.shape[-1]
     signal = np.sqrt(np.maximum(strips, 0))
     # Each parallel is made about as thick as the slice with which it is compared.
@@ -132,16 +132,11 @@ def _detail(strips: Array) -> Array:
     outside = np.isnan(lines)
     lines[outside] = 0
     inside = outside.astype(np.float32) @ _blur(length, 2.5) < 0.02
-
-    def band(values: Array, widest_mm: float, noise: float) -> Array:
-        fine = values @ (_blur(length, 0.6) - _blur(length, widest_mm)) * inside
-        # Faint texture in muscle counts as much as the skin's edge, but noise in the air does not.
-        fine /= np.sqrt((fine * fine) @ _blur(length, 6) + noise**2)
-        fine /= np.sqrt((fine * fine).mean(axis=-1, keepdims=True) + 0.1)
-        return np.asarray(fine.reshape(len(strips), -1, length))
-
-    slopes = np.abs(np.gradient(lines @ _blur(length, 0.6), axis=-1))
-    return np.stack([band(lines, 2.5, 0.012), band(np.sqrt(slopes + 0.003), 5, 0.016)], axis=1)
+    fine = lines @ (_blur(length, 0.6) - _blur(length, 1.6)) * inside
+    # Faint texture in muscle counts as much as the skin's edge, but noise in the air does not.
+    fine /= np.sqrt((fine * fine) @ _blur(length, 10) + 0.012**2)
+    fine /= np.sqrt((fine * fine).mean(axis=-1, keepdims=True) + 0.1)
+    return np.asarray(fine.reshape(len(strips), -1, length))
 
 
 @cache

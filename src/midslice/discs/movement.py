@@ -21,9 +21,9 @@ _AXIAL_OFFSETS_MM = ((-4, 4), (0,), (8,), (-8,))
 _ENOUGH_AXIAL_SLICES = 6
 _NEAR_A_DISC_MM = 12
 # The canal looks alike in everyone. Facet joints and muscles tell people apart.
-_SAGITTAL_OFFSETS_MM = (-20, 0, 20)
+_SAGITTAL_OFFSETS_MM = (-18, -5, 5, 18)
 
-_LEAST_CROSSINGS, _USUAL_CROSSINGS = 3, 18
+_LEAST_CROSSINGS, _USUAL_CROSSINGS = 3, 24
 # Two people of one build correlate at any height, and one person only at the right one. Real pairs
 # of series gave 0.14 with STIR and 0.27 or more without; series of two real people, under 0.05.
 _OTHER_HEIGHTS_MM = [(0, back, up) for back in range(-3, 4) for up in (-6, 6)]
@@ -82,7 +82,7 @@ def slices_to_compare(
 ) -> tuple[list[int], list[int]]:
     """The indices of the few axial and sagittal slices that `measure_movement` needs.
 
-    They are two axial slices at each of the discs' `centres`, and three of one sagittal series.
+    They are two axial slices at each of the discs' `centres`, and four of one sagittal series.
     """
     if not (axial and sagittal and centres):
         return [], []
@@ -102,15 +102,14 @@ def measure_movement(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Movem
     correlations = correlate(axial, sagittal)
     if correlations is None or len(correlations.table) < _LEAST_CROSSINGS:
         return Movement()
-    start, weights = _search(correlations)
-    fit = _RigidFit(correlations, weights)
-    motion = fit.climb(start)
+    fit = _RigidFit(correlations)
+    motion = fit.climb(_best_coarse_shift(correlations))
 
     nearby = np.pad([(0, 0, 0), *_OTHER_HEIGHTS_MM], [(0, 0), (0, 3)])
     peak, *others = fit.correlations(motion + nearby)
     agreement = float(peak - max(others))
     # With fewer crossings, chance alone finds a higher peak.
-    least = _LEAST_AGREEMENT * max(_USUAL_CROSSINGS / len(correlations.table), 1) ** 0.25
+    least = _LEAST_AGREEMENT * max(_USUAL_CROSSINGS / len(correlations.table), 1) ** 0.35
     shift, rotation = motion[:3], motion[3:]
     if agreement < least or np.linalg.norm(shift) > REACH_MM:
         return Movement(agreement=agreement, measured=True)
@@ -118,25 +117,19 @@ def measure_movement(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Movem
     return Movement(*vectors, agreement, agrees=True, measured=True)
 
 
-def _search(correlations: Correlations) -> tuple[Array, Array]:
-    """The best shift on a coarse grid, and the weights of the two kinds of detail there."""
+def _best_coarse_shift(correlations: Correlations) -> Array:
     shifts = _coarse_shifts()
-    steps = correlations.to_steps.astype(np.float32) @ shifts.T
-    nearest = np.rint(steps).swapaxes(0, 1)
-    whole_lines = correlations.table.sum(axis=1).swapaxes(0, 1)
-    contrast, edges = _look_up(whole_lines, nearest).sum(axis=1)
-    # Fat is bright on T1 and dark on STIR, so the contrast may be reversed.
-    best = (np.abs(contrast) + edges).argmax()
-    return shifts[best], np.array([np.copysign(0.5, contrast[best]), 0.5], np.float32)
+    steps = np.rint(correlations.to_steps.astype(np.float32) @ shifts.T).swapaxes(0, 1)
+    scores = _look_up(correlations.table.sum(axis=1), steps).sum(axis=0)
+    return np.asarray(shifts[scores.argmax()])
 
 
 class _RigidFit:
     """The correlation for any motion: three shifts in mm, and then three rotations in degrees."""
 
-    def __init__(self, correlations: Correlations, weights: Array) -> None:
-        crossings, segments, kinds, *steps = correlations.table.shape
-        by_kind = correlations.table.reshape(crossings * segments, kinds, -1)
-        self.table = (weights @ by_kind).reshape(-1, *steps)
+    def __init__(self, correlations: Correlations) -> None:
+        _, segments, *steps = correlations.table.shape
+        self.table = correlations.table.reshape(-1, *steps)
         self.pivot = correlations.places.mean(axis=(0, 1))
         arms = (correlations.places - self.pivot).reshape(-1, 1, 3)
         turning = np.cross(np.radians(np.eye(3)), arms).swapaxes(1, 2)
@@ -163,10 +156,9 @@ class _RigidFit:
 
 def _look_up(tables: Array, steps: Array) -> Array:
     """Each item's table at whole `steps` from its middle. These are by axis, item and query."""
-    middle = np.array(tables.shape[-3:])[:, None, None] // 2
+    middle = np.array(tables.shape[1:])[:, None, None] // 2
     indices = np.arange(steps.shape[1])[:, None], *(steps.astype(np.intp) + middle)
-    flat = np.ravel_multi_index(indices, tables.shape[-4:], mode="clip")
-    return np.asarray(tables.reshape(*tables.shape[:-4], -1).take(flat, axis=-1))
+    return np.asarray(tables.take(np.ravel_multi_index(indices, tables.shape, mode="clip")))
 
 
 def _interpolate(tables: Array, steps: Array) -> Array:
