@@ -15,3 +15,12 @@ def real_data():
     if not folder:
         pytest.skip("needs real data: set MIDSLICE_REAL_DATA to its folder")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def real_studies():
+    """The folder that holds the three whole real studies."""
+    folder = os.environ.get("MIDSLICE_REAL_STUDIES")
+    if not folder:
+        pytest.skip("needs the whole real studies: set MIDSLICE_REAL_STUDIES to their folder")
+    return Path(folder).resolve()

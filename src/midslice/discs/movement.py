@@ -23,9 +23,9 @@ _NEAR_A_DISC_MM = 12
 # The canal looks alike in everyone. Facet joints and muscles tell people apart.
 _SAGITTAL_OFFSETS_MM = (-18, -5, 5, 18)
 
-_LEAST_CROSSINGS, _USUAL_CROSSINGS = 3, 24
+_LEAST_CROSSINGS, _USUAL_CROSSINGS = 6, 24
 # Two people of one build correlate at any height, and one person only at the right one. Real pairs
-# of series gave 0.14 with STIR and 0.27 or more without; series of two real people, under 0.05.
+# of series gave at least 0.16 with STIR and 0.27 without; series of two real people, at most 0.05.
 _OTHER_HEIGHTS_MM = [(0, back, up) for back in range(-3, 4) for up in (-6, 6)]
 _LEAST_AGREEMENT = 0.10
 
