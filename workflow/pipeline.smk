@@ -1,13 +1,19 @@
 # A job's output is a manifest in the local store, named by a key of all that it depends on.
 # A stage's target then mirrors its jobs' results into results/STAGE, which DVC versions.
 
-from midslice.plan.workflow import print_failures, start
+from snakemake.utils import min_version
+
+from midslice.stages.workflow import print_failures, start
+
+min_version("9.27")
 
 STAMPS = start(workflow.is_main_process)
 
 
 include: "rules/common.smk"
-include: "rules/jobs.smk"
+include: "rules/images.smk"
+include: "rules/methods.smk"
+include: "rules/results.smk"
 include: "rules/targets.smk"
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 Value: TypeAlias = bool | int | float | str
 Point: TypeAlias = dict[str, Value]
@@ -13,6 +13,7 @@ class Real:
     low: float
     high: float
     log: bool = False
+    kind: Literal["real"] = field(default="real", repr=False)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Integer:
     low: int
     high: int
     log: bool = False
+    kind: Literal["integer"] = field(default="integer", repr=False)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Entry:
     target: str
     options: dict[str, Any] = field(default_factory=dict)
     space: Space = field(default_factory=dict)
+    code: str = field(default="", compare=False)
+    """The key of its code, which the planner fills in."""
 
     def load(self) -> Any:
         return resolve_name(self.target)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,6 +48,17 @@ def write_whole(path: Path, content: bytes, read_only: bool = False) -> None:
         partial.write_bytes(content)
         if read_only:
             partial.chmod(partial.stat().st_mode & 0o444)
+
+
+def names_in(folder: Path) -> set[str]:
+    return set(os.listdir(folder)) if folder.is_dir() else set()  # noqa: PTH208 (many times faster)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def json_bytes(content: Any, indent: int | None = None) -> bytes:

@@ -5,20 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 from safetensors import safe_open
 from safetensors.numpy import load_file, save
 
 from midslice.arrays import Arrays
 
 
-def record_bytes(facts: Any, arrays: Arrays | None = None) -> bytes:
+def record_bytes(metadata: object, arrays: Arrays | None = None) -> bytes:
     contiguous = {name: np.asarray(array, order="C") for name, array in (arrays or {}).items()}
-    return save(contiguous, metadata={"facts": json.dumps(facts)})
+    return save(contiguous, metadata={"json": json.dumps(metadata, default=to_jsonable_python)})
 
 
-def read_facts(path: Path) -> Any:
+def read_metadata(path: Path) -> Any:
     with safe_open(path, "np") as record:
-        return json.loads(record.metadata()["facts"])
+        return json.loads(record.metadata()["json"])
 
 
 def read_arrays(path: Path) -> Arrays:

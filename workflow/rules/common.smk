@@ -1,57 +1,49 @@
 import sys
+from pathlib import Path
 
-from midslice.plan.layout import (
-    JOBS,
-    LOGS,
-    MANIFEST_PREFIX,
-    STAGES,
-    STAMP_PREFIX,
-    STORE,
-    stage_folder,
-)
-from midslice.plan.workflow import described, requested
+from midslice.plan.layout import JOBS, LOGS, MANIFEST_PREFIX, RESULTS, STAGES, STAMP_PREFIX, STORE
+from midslice.stages.workflow import planned_job, planned_publication, requested
+
+# -P keeps the project folder off the import path, where a folder such as dl would pass for a module.
+PYTHON = [sys.executable, "-P", "-m"]
 
 
 wildcard_constraints:
     job=r"[\w.-]+",
 
 
-def manifest(kind):
-    return f"{STORE}/{kind}/{MANIFEST_PREFIX}{{job}}.json"
+def manifest(stage):
+    """The list of one job's results. The planner names the jobs."""
+    return f"{STORE}/{{stage,{stage}}}/{MANIFEST_PREFIX}{{job}}.json"
 
 
-def log_file(kind):
-    return f"{LOGS}/{kind}/{{job}}.log"
+def planned(wildcards):
+    return planned_job(wildcards.stage, wildcards.job)
 
 
-def planned(kind, field):
-    return lambda wildcards: described(kind, wildcards.job)[field]
+def results_of(*stages):
+    """Those jobs of these stages that the job needs."""
+
+    def manifests(wildcards):
+        needs = [path for path in planned(wildcards).needs if Path(path).parent.name in stages]
+        # A result is valid exactly when it exists, whatever the files' times.
+        return ancient(needs)
+
+    return manifests
 
 
-def needs(kind):
-    # A result is valid exactly when it exists, whatever the files' times.
-    return lambda wildcards: ancient(described(kind, wildcards.job)["needs"])
-
-
-def growing(kind, resource):
+def growing(resource):
     def amount(wildcards, threads, attempt):
-        return requested(kind, wildcards.job, threads)[resource] * 2 ** (attempt - 1)
+        return requested(planned(wildcards), threads)[resource] * 2 ** (attempt - 1)
 
     return amount
 
 
-def gpus(kind):
+def gpus(wildcards):
     # Asked for only where the site offers them: `--config gpus=1`, or a profile's `config:`.
-    return lambda wildcards: config.get("gpus", 0) * described(kind, wildcards.job)["uses_network"]
-
-
-def stamp_file(stage):
-    return f"{stage_folder(stage)}/{STAMP_PREFIX}{{key}}.json"
+    return config.get("gpus", 0) * planned(wildcards).cost.uses_network
 
 
 def stamps_up_to(stage):
-    return [STAMPS[name] for name in STAGES[: STAGES.index(stage) + 1] if name in STAMPS]
-
-
-def unpublished(stage):
-    return lambda wildcards: ancient(described("stamp", stage)["manifests"])
+    """The files that exist once a stage, and those that lead to it, are current in results/."""
+    return STAMPS.get(stage, [])

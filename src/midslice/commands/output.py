@@ -8,8 +8,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from midslice.errors import InputError
-from midslice.files import json_bytes, key_of, read_json, write_whole
-from midslice.plan.store import names_in, remove
+from midslice.files import json_bytes, key_of, names_in, read_json, remove, write_whole
 
 PROGRESS = ".progress"
 RUN = "run.json"

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from midslice.commands.batch import Batch
 from midslice.errors import InputError, attempt
+from midslice.files import remove
 from midslice.model.slices import GeometryPicker, ModelPicker, Prepared
-from midslice.plan.store import remove
 from midslice.progress import shown_map
 from midslice.review.cards import write_card
 from midslice.review.page import write_page

@@ -1,1 +1,1 @@
-"""The image set, its sources and its labels."""
+"""The cohort that ingest lists, the image set that methods read, and their sources."""

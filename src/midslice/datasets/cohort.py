@@ -1,34 +1,114 @@
-"""From ingest's list of studies or pictures to the rows of an image set.
+"""Ingest's list of labelled studies or pictures. It names no file and no person.
 
-A cohort is plain JSON, and names no file or person. Its `items` are studies, or the pictures of
-one patient: the units in which image work is done and kept.
+Its items are studies, or the pictures of one patient. Image work is done and kept item by item.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from pydantic import Field, TypeAdapter
 
-from midslice.datasets.image_set import OTHER
+from midslice.datasets.image_set import OTHER, Provenance, Vector
 from midslice.errors import InputError, listed
 from midslice.evaluation.splits import UNLABELLED
+from midslice.files import read_json
 from midslice.groups import join
 from midslice.labels.levels import LEVELS
+from midslice.schema import Schema
+from midslice.settings.reading import Reading
 
 # A slice this near a labelled one is no other disc's mid-height.
-SAME_DISC_MM = 12.0
+NEAR_A_LABEL_MM = 12.0
 MOST_CLASSES = 1000
 
 
-def classes_of(cohort: Mapping[str, Any]) -> list[str]:
-    items = cohort["items"]
-    if cohort["kind"] == "slices":
-        seen = {level for item in items for level, row in item["levels"].items() if row is not None}
-        classes = [*(level for level in LEVELS if level in seen), OTHER]
-    else:
-        names = {image["label"] for item in items for image in item["images"]}
+class StoredImage(NamedTuple):
+    digest: str
+    """The SHA-256 of its file."""
+    frame: int
+
+
+class CohortSlice(Schema):
+    t1: StoredImage | None
+    t2: StoredImage
+    centre: Vector
+    normal: Vector
+    slab: int
+
+
+class CohortStudy(Schema):
+    name: str
+    patient: str
+    slices: list[CohortSlice]
+    levels: dict[str, int | None]
+    """Each labelled level's slice, or None where its disc was not scanned."""
+    test: bool = False
+    notes: list[str] = []
+
+    def in_test(self) -> list[bool]:
+        return [self.test] * len(self.slices)
+
+    def labels(self, classes: Sequence[str]) -> list[int]:
+        """The class number of each slice. An unlabelled level makes no negatives."""
+        rows = {row: classes.index(name) for name, row in self.levels.items() if row is not None}
+        centres = np.array([one.centre for one in self.slices])
+        gaps = np.linalg.norm(centres[:, None] - centres[list(rows)], axis=2)
+        complete = self.levels.keys() >= set(classes[:-1])
+        return [
+            rows.get(row, len(classes) - 1 if complete or gap < NEAR_A_LABEL_MM else UNLABELLED)
+            for row, gap in enumerate(gaps.min(axis=1, initial=np.inf))
+        ]
+
+
+class CohortPicture(Schema):
+    fingerprint: str
+    label: str
+    test: bool = False
+
+
+class PatientPictures(Schema):
+    name: str
+    patient: str
+    pictures: list[CohortPicture]
+    notes: list[str] = []
+
+    def in_test(self) -> list[bool]:
+        return [picture.test for picture in self.pictures]
+
+    def labels(self, classes: Sequence[str]) -> list[int]:
+        return [classes.index(picture.label) for picture in self.pictures]
+
+
+class SliceCohort(Provenance):
+    kind: Literal["slices"] = "slices"
+    reading: Reading = Reading()
+    items: list[CohortStudy]
+
+    def classes(self) -> list[str]:
+        seen = {name for item in self.items for name, row in item.levels.items() if row is not None}
+        return _checked([*(level for level in LEVELS if level in seen), OTHER])
+
+
+class PictureCohort(Provenance):
+    kind: Literal["pictures"] = "pictures"
+    items: list[PatientPictures]
+
+    def classes(self) -> list[str]:
+        names = {picture.label for item in self.items for picture in item.pictures}
         # Grades keep their order, on which weighted kappa rests.
-        classes = sorted(names, key=lambda name: (len(name) if name.isdigit() else 0, name))
+        return _checked(sorted(names, key=lambda name: (len(name) if name.isdigit() else 0, name)))
+
+
+AnyCohort: TypeAlias = Annotated[SliceCohort | PictureCohort, Field(discriminator="kind")]
+
+
+def read_cohort(path: Path) -> SliceCohort | PictureCohort:
+    return TypeAdapter(AnyCohort).validate_python(read_json(path))
+
+
+def _checked(classes: list[str]) -> list[str]:
     if not 2 <= len(classes) <= MOST_CLASSES:
         heading = (
             f"Training needs 2 to {MOST_CLASSES:,} classes. Check data.root and data.labels, "
@@ -36,22 +116,6 @@ def classes_of(cohort: Mapping[str, Any]) -> list[str]:
         )
         raise InputError(listed(heading, classes))
     return classes
-
-
-def labels_of(item: Mapping[str, Any], classes: Sequence[str]) -> list[int]:
-    """The class number of each of an item's images. An unlabelled level makes no negatives."""
-    if "levels" not in item:
-        return [classes.index(image["label"]) for image in item["images"]]
-    rows = {row: classes.index(level) for level, row in item["levels"].items() if row is not None}
-    centres = np.array([image["centre"] for image in item["images"]])
-    away = np.linalg.norm(centres[:, None] - centres[list(rows)], axis=2).min(
-        axis=1, initial=np.inf
-    )
-    complete = item["levels"].keys() >= set(classes[:-1])
-    return [
-        rows.get(row, len(classes) - 1 if complete or distance < SAME_DISC_MM else UNLABELLED)
-        for row, distance in enumerate(away)
-    ]
 
 
 def join_groups(patients: Sequence[str], contents: Sequence[str]) -> list[int]:

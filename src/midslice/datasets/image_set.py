@@ -4,35 +4,104 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import Annotated, Literal, TypeAlias, overload
 
 import numpy as np
+from pydantic import Field, TypeAdapter
 from safetensors import safe_open
 
 from midslice.arrays import Array
-from midslice.evaluation.splits import Splitter
 from midslice.files import key_of, read_json
+from midslice.schema import Schema
+from midslice.settings.reading import Reading
 
 OTHER = "other"
+
+Vector: TypeAlias = tuple[float, float, float]
+
+
+class Provenance(Schema):
+    """What ingest knows of the data as a whole."""
+
+    synthetic: bool = False
+    by_patient: bool = True
+    """False if some pictures name no patient."""
+    public_layout: bool = False
+    """Whether the labels are in the layout of the public lumbar data set."""
+    left_out: list[tuple[str, str]] = []
+    """Pseudonyms and reasons."""
+
+
+class ImageTable(Schema):
+    """Columns with one row per image."""
+
+    unit: list[int] = []
+    """Which of the set's files holds the image."""
+    image: list[int] = []
+    """Which array in that file."""
+    label: list[int] = []
+    registered: list[bool] = []
+    test: list[bool] = []
+    """Whether the user's table sets it aside for testing."""
+    group: list[int] = []
+    """Images of one group stay on one side of every split."""
+
+
+class IndexedStudy(Schema):
+    """A study's rows of the image set, with each slice's place in mm."""
+
+    name: str
+    first_row: int
+    levels: dict[str, int | None]
+    """Each labelled level's slice within the study, or None where its disc was not scanned."""
+    centres: list[Vector]
+    normals: list[Vector]
+    slabs: list[int]
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first_row, self.first_row + len(self.slabs))
+
+
+class Metadata(Provenance):
+    classes: list[str]
+    patients: int
+    names: list[str]
+    """The pseudonym of each study, or of each patient's pictures."""
+    units: list[str]
+    """The file of each."""
+    table: ImageTable
+    notes: list[tuple[str, str]] = []
+
+
+class SliceMetadata(Metadata):
+    kind: Literal["slices"] = "slices"
+    reading: Reading
+    registration: str
+    studies: list[IndexedStudy]
+
+
+class PictureMetadata(Metadata):
+    kind: Literal["pictures"] = "pictures"
+    preprocess: str = "none"
+
+
+AnyMetadata: TypeAlias = Annotated[SliceMetadata | PictureMetadata, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True)
 class ImageSet(Sequence[Array]):
-    """A sequence of uint8 RGB images, read when asked for, and a table with a row for each.
-
-    The table's columns are `unit` and `image` (which file, and which array in it), `group`,
-    `label` (a class number) and `test`. For slices, `facts["studies"]` has their rows and places.
-    """
+    """A sequence of uint8 RGB images, read when asked for, and a table with a row for each."""
 
     folder: Path
-    facts: dict[str, Any]
+    metadata: SliceMetadata | PictureMetadata
 
     @classmethod
     def open(cls, index: Path) -> "ImageSet":
-        return cls(index.parent, read_json(index))
+        return cls(index.parent, TypeAdapter(AnyMetadata).validate_python(read_json(index)))
 
     def __len__(self) -> int:
-        return len(self.table["unit"])
+        return len(self.table.unit)
 
     @overload
     def __getitem__(self, row: int) -> Array: ...
@@ -41,38 +110,44 @@ class ImageSet(Sequence[Array]):
     def __getitem__(self, row: int | slice) -> Array | list[Array]:
         if isinstance(row, slice):
             return [self[number] for number in range(len(self))[row]]
-        with safe_open(self.folder / self.facts["units"][self.table["unit"][row]], "np") as unit:
-            return np.asarray(unit.get_tensor(str(self.table["image"][row])))
+        with safe_open(self.folder / self.metadata.units[self.table.unit[row]], "np") as unit:
+            return np.asarray(unit.get_tensor(str(self.table.image[row])))
 
     def __iter__(self) -> Iterator[Array]:
         return (self[row] for row in range(len(self)))
 
     @property
-    def table(self) -> dict[str, list[Any]]:
-        return dict(self.facts["table"])
+    def table(self) -> ImageTable:
+        return self.metadata.table
 
     @property
     def classes(self) -> list[str]:
         """For slices: the levels from head to foot, then `other`."""
-        return list(self.facts["classes"])
+        return self.metadata.classes
 
     @property
     def holds_slices(self) -> bool:
-        return bool(self.facts["kind"] == "slices")
+        return isinstance(self.metadata, SliceMetadata)
+
+    @property
+    def studies(self) -> list[IndexedStudy]:
+        """Pictures have none."""
+        return self.metadata.studies if isinstance(self.metadata, SliceMetadata) else []
 
     @cached_property
     def labels(self) -> Array:
-        return np.array(self.table["label"])
+        return np.array(self.table.label)
 
     @cached_property
     def groups(self) -> Array:
-        return np.array(self.table["group"])
+        return np.array(self.table.group)
 
     @cached_property
     def key(self) -> str:
-        """Of all that a method can see of this set."""
-        return key_of(self.facts["units"], self.table, self.classes)
+        """Of all that a classifier can see of this set."""
+        return key_of(self.metadata.units, self.table.model_dump(), self.classes)
 
-    def splitter(self, splitting: dict[str, Any]) -> Splitter:
-        test = np.array(self.table["test"])
-        return Splitter(self.labels, self.groups, **splitting, fixed_test=test)
+    @cached_property
+    def studies_key(self) -> str:
+        """Of the slices' places and levels, which only the choice of slices sees."""
+        return key_of([study.model_dump() for study in self.studies])

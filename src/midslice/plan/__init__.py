@@ -1,1 +1,1 @@
-"""From settings and input to keys and jobs. Nothing here imports a numerical library."""
+"""Keys, which name results by all that they depend on, and the store that holds them."""

@@ -1,18 +1,17 @@
-"""Publish one stage: `python -m midslice.plan STAMP_DESCRIPTION`."""
+"""Publish one stage: `python -m midslice.plan DESCRIPTION`."""
 
 import sys
 from pathlib import Path
 
 from filelock import FileLock
 
-from midslice.files import read_json
 from midslice.plan.layout import LOCAL
-from midslice.plan.store import publish
+from midslice.plan.store import Publication, publish
 
 try:
-    stamp = read_json(Path(sys.argv[1]))
+    publication = Publication.read(Path(sys.argv[1]))
     # A killed run may have left this step running.
-    with FileLock(LOCAL / f"{stamp['stage']}.lock"):
-        publish(stamp)
+    with FileLock(LOCAL / f"{publication.stage}.lock"):
+        publish(publication)
 except OSError as error:
     sys.exit(f"Error: {error}")

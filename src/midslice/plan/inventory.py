@@ -7,9 +7,8 @@ stands in for input that is absent, as in a clone.
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from rich.progress import track
@@ -18,6 +17,7 @@ from midslice.errors import InputError
 from midslice.files import file_digest, json_bytes, key_of, read_json, write_whole
 from midslice.plan.layout import LISTINGS, RECORDED_INPUTS
 from midslice.scans.files import walk
+from midslice.schema import Schema
 
 FILES_WORTH_A_PROGRESS_BAR = 2000
 UNREADABLE = "unreadable"
@@ -32,43 +32,52 @@ class ChangedInput(OSError):
         return f"{self.args[0]} changed during the run. Start the run again."
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(Schema):
     where: str
     """A hash of the path as written, which tells absent input from a mistyped path."""
     digest: str
     files: int
 
 
+class RecordedInputs(Schema):
+    inputs: dict[str, Input] = {}
+    facts: dict[str, str] = {}
+    """What planning learned by looking at the input, such as its kind."""
+
+
+def _recorded() -> RecordedInputs:
+    return RecordedInputs.read(RECORDED_INPUTS) if RECORDED_INPUTS.exists() else RecordedInputs()
+
+
 @dataclass
 class Inventory:
+    """The inputs that a plan uses, by the setting that names them."""
+
     inputs: dict[str, Input] = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)
     absent: list[str] = field(default_factory=list)
-    recorded: dict[str, Any] = field(
-        default_factory=lambda: read_json(RECORDED_INPUTS) if RECORDED_INPUTS.exists() else {}
-    )
+    recorded: RecordedInputs = field(default_factory=_recorded)
 
     def add(self, setting: str, path: Path) -> Input:
-        where = key_of(str(path))
+        where, earlier = key_of(str(path)), self.recorded.inputs.get(setting)
         if path.exists():
-            self.inputs[setting] = Input(where, *take_stock(path))
+            digest, files = take_stock(path)
+            self.inputs[setting] = Input(where=where, digest=digest, files=files)
         elif (Path(os.environ.get("DVC_ROOT", "")) / path).exists():
             # The record would stand in for input that may have changed since.
             raise InputError(
                 f"{setting} is {path}, which DVC's temporary copy of the project lacks. "
                 "For `dvc exp run --temp` or `--queue`, give an absolute path."
             )
-        elif self.recorded.get("inputs", {}).get(setting, {}).get("where") == where:
-            self.inputs[setting] = Input(**self.recorded["inputs"][setting])
+        elif earlier and earlier.where == where:
+            self.inputs[setting] = earlier
             self.absent.append(setting)
         else:
             raise InputError(f"{setting} is {path}, which does not exist ({path.absolute()}).")
         return self.inputs[setting]
 
-    def as_json(self) -> dict[str, Any]:
-        inputs = {setting: asdict(found) for setting, found in sorted(self.inputs.items())}
-        return {"inputs": inputs, "facts": self.facts}
+    def record(self) -> RecordedInputs:
+        return RecordedInputs(inputs=dict(sorted(self.inputs.items())), facts=self.facts)
 
 
 def take_stock(path: Path) -> tuple[str, int]:

@@ -1,17 +1,39 @@
 """A job: a batch of work, named by a key of all that its results depend on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, ClassVar, Self, TypeVar
 
+from pydantic import AfterValidator, JsonValue
+
+from midslice.entries import Entry
 from midslice.files import key_of
 from midslice.plan.code import code_key, sources
 from midslice.plan.layout import MANIFEST_PREFIX, STORE, slug
+from midslice.plan.store import Manifest
+from midslice.schema import Schema
 
 MOST_THREADS = 8
 SECONDS_WORTH_A_THREAD = 3
-STARTUP_SECONDS = 2
+
+Value = TypeVar("Value")
+LOCAL, BATCH = "local", "batch"
+
+Local = Annotated[Value, LOCAL]
+"""A field that changes no result, such as a path or the device. It is in no key."""
+Batch = Annotated[Value, BATCH]
+"""A field that says which units a job holds. It is in the job's key, but not in its units'."""
+
+
+def _with_code(entry: Entry) -> Entry:
+    return entry if entry.code else replace(entry, code=code_key(entry.target))
+
+
+KeyedEntry = Annotated[Entry, AfterValidator(_with_code)]
+"""A catalogue entry whose code is in the key."""
 
 
 @dataclass(frozen=True)
@@ -31,56 +53,106 @@ class Cost:
         return max(1, min(MOST_THREADS, self.units, int(self.seconds / SECONDS_WORTH_A_THREAD)))
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    stage: str
-    title: str
-    module: str
-    """The module of `midslice.stages` whose `run` does the work."""
-    spec: dict[str, Any] = field(default_factory=dict)
-    inputs: dict[str, list["Job"]] = field(default_factory=dict)
-    after: list["Job"] = field(default_factory=list)
+class Results(Schema):
+    """The results of earlier jobs. A field of this type makes its job wait for them."""
+
+    manifests: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, *jobs: "Job") -> Self:
+        return cls(manifests=tuple(job.manifest for job in jobs))
+
+    def files(self) -> dict[str, Path]:
+        """By the name of their unit."""
+        return {
+            name: manifest.with_name(file)
+            for manifest in map(Path, self.manifests)
+            for name, file in Manifest.read(manifest).units.items()
+        }
+
+    def file(self) -> Path:
+        (only,) = self.files().values()
+        return only
+
+
+class Job(Schema):
+    """A subclass's fields are its settings and inputs. Its `run` is given nothing else.
+
+    Each field is in the key of the job and of its units, unless it is `Local` or `Batch`.
+    `Results` are in the job's key, and each unit names those of them that it reads.
+    """
+
+    stage: ClassVar[str]
+    module: ClassVar[str]
+    """The module beside the job's class whose `run(job, work)` does the work."""
+
+    title: Local[str]
+    cost: Local[Cost] = Cost()
+    after: Local[Results] = Results()
     """Jobs that must finish first but decide nothing in the result, such as a download."""
-    local: dict[str, Any] = field(default_factory=dict)
-    """Paths and the device, which stay out of the key."""
-    cost: Cost = Cost()
 
     @property
     def target(self) -> str:
-        return f"midslice.stages.{self.module}"
+        return f"{type(self).__module__.rpartition('.')[0]}.{self.module}"
 
     @cached_property
     def name(self) -> str:
-        inputs = {role: [job.name for job in jobs] for role, jobs in self.inputs.items()}
-        return f"{slug(self.title)}.{key_of(code_key(self.target), self.spec, inputs)}"
+        return f"{slug(self.title)}.{self._key(self._marked(LOCAL))}"
 
     @cached_property
     def manifest(self) -> str:
         """The file that lists the job's results. The job is done exactly when it exists."""
         return f"{STORE}/{self.stage}/{MANIFEST_PREFIX}{self.name}.json"
 
-    def needs(self) -> list["Job"]:
-        return [*(job for jobs in self.inputs.values() for job in jobs), *self.after]
+    @cached_property
+    def needs(self) -> list[str]:
+        """The manifests of the jobs that this one waits for."""
+        return [path for part in _parts(self, Results) for path in part.manifests]
 
-    def frozen(self) -> dict[str, Any]:
-        """All that the running job may know. It never reads params.yaml."""
-        targets = [self.target, *_targets(self.spec)]
-        return {
-            "stage": self.stage,
-            "title": self.title,
-            "target": self.target,
-            "manifest": self.manifest,
-            "code": code_key(self.target),
-            "sources": {path: sha for t in targets for path, sha in sources(t).items()},
-            "spec": self.spec,
-            "local": self.local,
-            "inputs": {role: [job.manifest for job in jobs] for role, jobs in self.inputs.items()},
-        }
+    def planned(self, needs: list[str]) -> "PlannedJob":
+        fields = type(self).model_fields
+        inputs = {n for n, f in fields.items() if f.annotation in (Results, dict[str, Results])}
+        targets = {self.target, *(entry.target for entry in _parts(self, Entry))}
+        return PlannedJob(
+            kind=f"{type(self).__module__}:{type(self).__name__}",
+            fields=self.model_dump(mode="json"),
+            manifest=Path(self.manifest),
+            shared_key=self._key(self._marked(LOCAL) | self._marked(BATCH) | inputs),
+            sources={name: sha for target in targets for name, sha in sources(target).items()},
+            needs=needs,
+            cost=self.cost,
+        )
+
+    def _key(self, left_out: set[str]) -> str:
+        return key_of(code_key(self.target), self.model_dump(mode="json", exclude=left_out))
+
+    def _marked(self, mark: str) -> set[str]:
+        return {name for name, field in type(self).model_fields.items() if mark in field.metadata}
 
 
-def _targets(spec: Any) -> Iterator[str]:
-    if isinstance(spec, dict):
-        if "target" in spec:
-            yield spec["target"]
-        for part in spec.values():
-            yield from _targets(part)
+class PlannedJob(Schema):
+    """The file that the main process writes for a job, so that the job never reads params.yaml."""
+
+    kind: str
+    fields: dict[str, JsonValue]
+    manifest: Path
+    shared_key: str
+    """Of the code and settings that all the job's units depend on."""
+    sources: dict[str, str]
+    needs: list[str]
+    cost: Cost
+
+    def job(self) -> Job:
+        return resolve_name(self.kind).model_validate(self.fields)
+
+
+def batches(numbers: range, size: int) -> Iterator[range]:
+    return (numbers[start : start + size] for start in range(0, len(numbers), size))
+
+
+def _parts(value: object, kind: type[Value]) -> Iterator[Value]:
+    if isinstance(value, kind):
+        yield value
+    elif isinstance(value, Schema | dict):
+        for part in dict(value).values():
+            yield from _parts(part, kind)

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-SOURCE_ROOT = Path(__file__).parents[2]
-
 PARAMS = Path("params.yaml")
 RESULTS = Path("results")
 PHANTOMS = Path("data/phantom")
@@ -21,8 +19,8 @@ SCRATCH = LOCAL / "scratch"
 TIMINGS = LOCAL / "timings"
 FAILURES = LOCAL / "failures"
 
-STAGES = (
-    "plan",
+# Each of these leads to the next.
+EXPERIMENT_STAGES = (
     "ingest",
     "register",
     "composite",
@@ -34,6 +32,7 @@ STAGES = (
     "model",
     "report",
 )
+STAGES = (*EXPERIMENT_STAGES,)
 # What each stage also writes under results/, with names that never change.
 STABLE = {
     "evaluate": ("leaderboard.csv", "metrics.json", "plots"),

@@ -1,12 +1,11 @@
 """Between the store, where jobs work and nothing is lost, and results/, which DVC versions."""
 
 import filecmp
-import os
 import shutil
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from midslice.files import json_bytes, read_json, replacing, write_whole
+from midslice.files import key_of, names_in, remove, replacing, write_whole
 from midslice.plan.layout import (
     MANIFEST_PREFIX,
     RESULTS,
@@ -15,14 +14,47 @@ from midslice.plan.layout import (
     STORE,
     stage_folder,
 )
+from midslice.schema import Schema
+
+VERSION = version("midslice")
+# DVC refuses a stage that does not write all its outputs, even if the stage has no job.
+PLACEHOLDERS = {".json": b"{}\n", ".csv": b"", ".html": b"This project trains no classifier.\n"}
 
 
-def names_in(folder: Path) -> set[str]:
-    return set(os.listdir(folder)) if folder.is_dir() else set()  # noqa: PTH208 (many times faster)
+class Manifest(Schema):
+    """What a finished job wrote."""
+
+    units: dict[str, str]
+    """The file of each result, by the result's name."""
+    stable: dict[str, str]
+    """Those files that also appear under results/, by their path there."""
+    midslice: str = ""
+    """The version that wrote it."""
+
+
+class Stamp(Schema):
+    """What a stage's folder held when it was published."""
+
+    files: list[str]
+    stable: dict[str, str]
+    midslice: str = ""
+
+
+class Publication(Schema):
+    """What a stage's folder should hold: its jobs' results, or for `plan`, a few texts."""
+
+    stage: str
+    manifests: list[str] = []
+    texts: dict[str, str] = {}
+
+    @property
+    def stamp(self) -> Path:
+        key = key_of(self.stage, self.manifests, self.texts)
+        return stage_folder(self.stage) / f"{STAMP_PREFIX}{key}.json"
 
 
 def files_of(manifest: Path) -> set[str]:
-    return {manifest.name, *read_json(manifest)["units"].values()}
+    return {manifest.name, *Manifest.read(manifest).units.values()}
 
 
 def adopt(stage: str) -> None:
@@ -42,47 +74,44 @@ def adopt(stage: str) -> None:
 
 def is_whole(stamp: Path) -> bool:
     """Whether results/ still holds just what it held when the stamp was written."""
-    listed = read_json(stamp)
-    folder = stamp.parent
-    return names_in(folder) == {stamp.name, *listed["files"]} and all(
+    listed, folder = Stamp.read(stamp), stamp.parent
+    return names_in(folder) == {stamp.name, *listed.files} and all(
         (RESULTS / name).is_file() and filecmp.cmp(RESULTS / name, folder / unit, shallow=False)
-        for name, unit in listed["stable"].items()
+        for name, unit in listed.stable.items()
     )
 
 
-def publish(stamp: dict[str, Any]) -> None:
+def publish(publication: Publication) -> None:
     """Make a stage's folder hold exactly its jobs' results, and then stamp it."""
-    stage = stamp["stage"]
+    stage, texts = publication.stage, publication.texts
     folder = stage_folder(stage)
     folder.mkdir(parents=True, exist_ok=True)
     for old in folder.glob(f"{STAMP_PREFIX}*"):
         old.unlink()
 
-    manifests = [Path(manifest) for manifest in stamp["manifests"]]
+    manifests = [Path(manifest) for manifest in publication.manifests]
     stored = set().union(*map(files_of, manifests))
     present = names_in(folder)
-    for name in present - stored - stamp["texts"].keys():
+    for name in present - stored - texts.keys():
         remove(folder / name)
     for name in stored - present:
         _link(STORE / stage / name, folder / name)
-    for name, text in stamp["texts"].items():
+    for name, text in texts.items():
         write_whole(folder / name, text.encode())
 
-    stable = {name: unit for path in manifests for name, unit in read_json(path)["stable"].items()}
+    stable = {name: unit for path in manifests for name, unit in Manifest.read(path).stable.items()}
     for name in STABLE.get(stage, ()):
         remove(RESULTS / name)
     for name, unit in stable.items():
         # A copy, so that editing it cannot reach the store.
         write_whole(RESULTS / name, (folder / unit).read_bytes())
-    listed = {"files": sorted([*stored, *stamp["texts"]]), "stable": stable}
-    write_whole(Path(stamp["path"]), json_bytes(listed))
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+    for path in (RESULTS / name for name in STABLE.get(stage, ())):
+        if not path.suffix:
+            path.mkdir(exist_ok=True)
+        elif not path.exists():
+            write_whole(path, PLACEHOLDERS[path.suffix])
+    stamp = Stamp(files=sorted([*stored, *texts]), stable=stable, midslice=VERSION)
+    write_whole(publication.stamp, stamp.to_bytes())
 
 
 def _link(source: Path, destination: Path) -> None:

@@ -37,9 +37,9 @@ class Answer:
 
 
 def answer(findings: Findings) -> Answer:
-    choices, facts = findings.board.choices, findings.images.facts
-    kind = "synthetic " if facts["synthetic"] else ""
-    balanced = _tile(choices, "balanced_accuracy", f"Chance is {1 / len(facts['classes']):.1%}")
+    choices, metadata = findings.board.choices, findings.images.metadata
+    kind = "synthetic " if metadata.synthetic else ""
+    balanced = _tile(choices, "balanced_accuracy", f"Chance is {1 / len(metadata.classes):.1%}")
     majority = percent(choices.mean("accuracy", "majority"))
     accuracy = _tile(choices, "accuracy", f"Always the commonest class: {majority}")
     if choices.selects_slices:
@@ -64,9 +64,9 @@ def answer(findings: Findings) -> Answer:
         )
         tiles = [accuracy, balanced, _tile(choices, "f1", "The mean over classes")]
     warnings = {
-        SYNTHETIC: facts["synthetic"],
+        SYNTHETIC: metadata.synthetic,
         ONLY_LEAKY: findings.leaky,
-        NO_PATIENTS: not facts["by_patient"],
+        NO_PATIENTS: not metadata.by_patient,
     }
     verdict = _against_geometry if choices.selects_slices else _against_guessing
     paragraphs = [_method(findings), *verdict(choices)]
@@ -87,13 +87,13 @@ def _tile(choices: Repeats, figure: str, baseline: str) -> Tile:
 
 def _method(findings: Findings) -> str:
     board, images = findings.board, findings.images
-    groups = counted(images.facts["patients"], "patient")
-    data = counted(len(images), "synthetic image" if images.facts["synthetic"] else "image")
+    groups = counted(images.metadata.patients, "patient")
+    data = counted(len(images), "synthetic image" if images.metadata.synthetic else "image")
     if findings.unit == "patient":
         data += f" of {groups}"
     splits = counted(len(board.choices.scored), "split")
     how = "of copied images" if findings.leaky else f"by {findings.unit}"
-    if any(images.table["test"]) and not findings.leaky:
+    if any(images.table.test) and not findings.leaky:
         how += ", all with the test set that the labels fix"
     method = f"The method is {board.winner.title}."
     if len(board.rows) > 1:

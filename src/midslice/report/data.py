@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from midslice.arrays import Arrays
-from midslice.datasets.image_set import ImageSet
+from midslice.datasets.image_set import ImageSet, SliceMetadata
 from midslice.report.findings import Findings
 from midslice.report.parts import Cell, Figure, Section, Table, drawing
 from midslice.report.published import COUNTS
@@ -17,23 +17,29 @@ PSEUDONYMS = "Names are pseudonyms. private/pseudonyms.csv, which is never share
 
 
 def section(findings: Findings) -> Section:
-    images, facts = findings.images, findings.images.facts
+    images, metadata = findings.images, findings.images.metadata
     parts: list[str | Figure | Table] = [_samples(images), _class_sizes(findings)]
     if findings.retinas:
         parts.append(_before_and_after(findings.retinas))
-    if facts["public_layout"]:
+    if metadata.public_layout:
         parts.append(_beside_the_paper(images))
-    if facts["left_out"]:
+    if metadata.left_out:
         caption = f"Everything that was left out, and why. {PSEUDONYMS}"
-        parts.append(Table("left-out", caption, ["Name", "Reason"], facts["left_out"]))
+        parts.append(
+            Table("left-out", caption, ["Name", "Reason"], [[*row] for row in metadata.left_out])
+        )
     else:
         parts.append("Nothing was left out.")
-    if facts["notes"]:
+    if metadata.notes:
         caption = "Notes on the data that was used."
-        parts.append(Table("notes", caption, ["Name", "Note"], facts["notes"], folded=True))
+        parts.append(
+            Table(
+                "notes", caption, ["Name", "Note"], [[*row] for row in metadata.notes], folded=True
+            )
+        )
     if "guided" in findings.settings["grid"]["methods"]:
-        places = enumerate(zip(images.table["unit"], images.table["image"], strict=True))
-        rows: list[list[Cell]] = [[row, f"{facts['names'][unit]}/{n}"] for row, (unit, n) in places]
+        places = enumerate(zip(images.table.unit, images.table.image, strict=True))
+        rows: list[list[Cell]] = [[row, f"{metadata.names[unit]}/{n}"] for row, (unit, n) in places]
         caption = f"The image in each row of the image set. {PSEUDONYMS}"
         parts.append(Table("images", caption, ["Row", "Name"], rows, folded=True))
     settings: list[list[Cell]] = [
@@ -56,9 +62,9 @@ def _samples(images: ImageSet) -> Figure:
         for ax in axes:
             ax.set(xticks=[], yticks=[], frame_on=False)
         axes[0].set_ylabel(name)
-    kind = "synthetic " if images.facts["synthetic"] else ""
+    kind = "synthetic " if images.metadata.synthetic else ""
     caption = f"Random {kind}images of each class, as the networks get them."
-    if images.holds_slices and images.facts["preprocessing"]["reading"]["sequences"] != "t2":
+    if isinstance(images.metadata, SliceMetadata) and images.metadata.reading.sequences != "t2":
         caption += " Red is T1, green the registered T2, and blue their difference."
     return Figure(figure, caption)
 
@@ -95,17 +101,17 @@ def _class_sizes(findings: Findings) -> Table:
 
 
 def _beside_the_paper(images: ImageSet) -> Table:
-    studies = images.facts["studies"]
+    studies = images.studies
     ours = (
-        images.facts["patients"],
+        images.metadata.patients,
         len(images),
-        sum(row is not None for study in studies for row in study["levels"].values()),
-        sum(images.table["registered"]),
+        sum(row is not None for study in studies for row in study.levels.values()),
+        sum(images.table.registered),
     )
     rows: list[list[Cell]] = [
         [name, own, COUNTS[name]] for name, own in zip(COUNTS, ours, strict=True)
     ]
-    here = "This synthetic cohort" if images.facts["synthetic"] else "Read here"
+    here = "This synthetic cohort" if images.metadata.synthetic else "Read here"
     caption = (
         "The labels are in the public data set's layout. How they map to series is partly "
         "inferred, so on that set these counts should be close. Ambiguous series are listed below."

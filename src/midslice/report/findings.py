@@ -36,4 +36,4 @@ class Findings:
 
     @property
     def unit(self) -> str:
-        return "patient" if self.images.facts["by_patient"] else "image"
+        return "patient" if self.images.metadata.by_patient else "image"

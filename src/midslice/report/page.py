@@ -50,12 +50,12 @@ def report_files(findings: Findings) -> dict[str, bytes]:
         page = templates.get_template("page.html").render(
             answer=answer(findings),
             sections=sections,
-            synthetic=findings.images.facts["synthetic"],
+            synthetic=findings.images.metadata.synthetic,
             rows_unfolded=ROWS_UNFOLDED,
             pixels_an_inch=PIXELS_AN_INCH,
         )
     tables = [part for section in sections for part in section.parts if isinstance(part, Table)]
-    suffix = ".synthetic.csv" if findings.images.facts["synthetic"] else ".csv"
+    suffix = ".synthetic.csv" if findings.images.metadata.synthetic else ".csv"
     files = {f"tables/{t.name}{suffix}": table_bytes(t.columns, t.rows) for t in tables}
     return {"report.html": page.encode(errors="backslashreplace"), **files}
 

@@ -24,11 +24,11 @@ def studies_of(images: ImageSet) -> list[LabelledStack]:
     levels = images.classes[:-1]
     return [
         LabelledStack(
-            slice(study["first_row"], study["first_row"] + len(study["slab"])),
-            Stack(*(np.array(study[key]) for key in ("centre", "normal", "slab"))),
-            {levels.index(name): row for name, row in study["levels"].items() if name in levels},
+            study.rows,
+            Stack(*map(np.array, (study.centres, study.normals, study.slabs))),
+            {levels.index(name): row for name, row in study.levels.items() if name in levels},
         )
-        for study in images.facts["studies"]
+        for study in images.studies
     ]
 
 

@@ -22,13 +22,15 @@ def known_backbone(name: str) -> None:
 
 
 def names_from(
-    everything: Collection[str], check: Callable[[str], None] | None = None
+    everything: Collection[str],
+    check: Callable[[str], None] | None = None,
+    may_be_empty: bool = False,
 ) -> Callable[[Any], list[str]]:
     """A validator for `all`, one name, or a list of names."""
 
     def validate(given: Any) -> list[str]:
         listed = given.split(",") if isinstance(given, str) else given
-        if not isinstance(listed, list) or not listed:
+        if not isinstance(listed, list) or not (listed or may_be_empty):
             raise ValueError("give a list of names, or all")
         names = [str(name).strip() for name in listed]
         names = [name if "timm:" in name else name.lower() for name in names]

@@ -13,7 +13,7 @@ from midslice.settings.fuzzy import Fuzzy
 from midslice.settings.guided import Guided
 from midslice.settings.names import known_backbone, names_from, suggestion
 from midslice.settings.reading import Reading
-from midslice.settings.section import Section, UserPath
+from midslice.settings.section import Section, UserPath, Variant
 
 Method = Literal["features", "bayes", "guided", "fuzzy"]
 
@@ -76,9 +76,11 @@ class Registration(Section):
 class Grid(Section):
     """What to compare. Each key takes a list, or all."""
 
-    methods: Annotated[list[Method], BeforeValidator(names_from(get_args(Method)))] = ["features"]
+    methods: Annotated[
+        list[Method], BeforeValidator(names_from(get_args(Method), may_be_empty=True))
+    ] = ["features"]
     """features (a classifier on frozen CNN features), bayes, guided, fuzzy. The next three keys
-    belong to features; each of the others has its own section."""
+    belong to features; each of the others has its own section. With [], no classifier is trained."""
     backbones: Annotated[
         list[str], BeforeValidator(names_from(PAPER_BACKBONES, check=known_backbone))
     ] = ["densenet201"]
@@ -172,6 +174,11 @@ class Settings(Section):
     bayes: Bayes = Bayes()
     guided: Guided = Guided()
     fuzzy: Fuzzy = Fuzzy()
+
+    def variants(self) -> list[tuple[str, Variant]]:
+        """Each leaderboard row that trains a network, with the name of its method."""
+        methods = [name for name in self.grid.methods if name != "features"]
+        return [(name, variant) for name in methods for variant in getattr(self, name).variants()]
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:

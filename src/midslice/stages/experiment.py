@@ -8,10 +8,11 @@ import numpy as np
 
 from midslice.arrays import Array
 from midslice.datasets.image_set import ImageSet
-from midslice.evaluation.splits import UNLABELLED, Protocol, Split
+from midslice.evaluation.splits import UNLABELLED, Protocol, Split, Splitter
 from midslice.files import key_of
+from midslice.plan.jobs import Results
 from midslice.records import read_arrays
-from midslice.stages.job import RunningJob
+from midslice.stages.composite.jobs import ExperimentJob
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,10 @@ class Repeat:
 
 
 class Experiment:
-    def __init__(self, job: RunningJob) -> None:
-        self.job = job
-        self.images = ImageSet.open(job.input("index"))
-        self.splitter = self.images.splitter(job.spec["splitting"])
-        self.key = key_of(self.images.key, job.spec["splitting"])
+    def __init__(self, job: ExperimentJob) -> None:
+        self.images = images = ImageSet.open(job.index.file())
+        how, test = job.splitting.model_dump(), np.array(images.table.test)
+        self.splitter = Splitter(images.labels, images.groups, **how, fixed_test=test)
 
     def repeat(self, protocol: Protocol, number: int) -> Repeat:
         return self._with(self.splitter.split(protocol, number), number)
@@ -44,11 +44,11 @@ class Experiment:
 class FeatureSet:
     """A backbone's features of the whole image set, or those of several joined by `+`."""
 
-    def __init__(self, experiment: Experiment, backbone: str) -> None:
+    def __init__(self, images: ImageSet, features: dict[str, Results], backbone: str) -> None:
         self.files: dict[str, list[Path]] = {}
         for part in backbone.split("+"):
-            stored = experiment.job.inputs(f"features {part}")
-            self.files[part] = [stored[name] for name in experiment.images.facts["names"]]
+            stored = features[part].files()
+            self.files[part] = [stored[name] for name in images.metadata.names]
         self.key = key_of([[path.name for path in paths] for paths in self.files.values()])
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from midslice.evaluation.predictions import Predictions, Row, Trial
-from midslice.records import prefixed, read_arrays, read_facts, record_bytes, under
+from midslice.records import prefixed, read_arrays, read_metadata, record_bytes, under
 
 
 def failure_record(row: Row, repeat: int, cause: object) -> bytes:
@@ -16,7 +16,7 @@ def failure_record(row: Row, repeat: int, cause: object) -> bytes:
 
 def predictions_record(row: Row, repeat: int, found: Predictions, **more: Any) -> bytes:
     scored = np.asarray(np.isfinite(found.scores).all(axis=1))
-    facts = {
+    metadata = {
         "row": row,
         "repeat": repeat,
         "validation": found.validation,
@@ -30,15 +30,15 @@ def predictions_record(row: Row, repeat: int, found: Predictions, **more: Any) -
         "scores": found.scores[scored],
         **prefixed("figures", found.figures),
     }
-    return record_bytes(facts, arrays)
+    return record_bytes(metadata, arrays)
 
 
 def read_predictions(path: Path) -> Predictions:
-    facts, arrays = read_facts(path), read_arrays(path)
+    metadata, arrays = read_metadata(path), read_arrays(path)
     scores = np.full((len(arrays["scored"]), arrays["scores"].shape[1]), np.nan, dtype=np.float32)
     scores[arrays["scored"]] = arrays["scores"]
-    trials = [Trial(**trial) for trial in facts["trials"]]
+    trials = [Trial(**trial) for trial in metadata["trials"]]
     figures = under("figures", arrays)
     return Predictions(
-        scores, facts["validation"], facts["point"], trials, facts["details"], figures
+        scores, metadata["validation"], metadata["point"], trials, metadata["details"], figures
     )

@@ -1,0 +1,1 @@
+"""Composite: make the images that every method reads."""

@@ -1,0 +1,34 @@
+"""Make each pair's picture of T1, registered T2 and their difference."""
+
+from midslice.datasets.cohort import CohortStudy, SliceCohort
+from midslice.imaging.alignment import Alignment
+from midslice.imaging.composite import compose
+from midslice.records import read_arrays, read_metadata, under
+from midslice.stages.composite.image_record import image_record
+from midslice.stages.composite.jobs import ComposeSlices
+from midslice.stages.ingest.user_files import UserFiles
+from midslice.stages.register.planes import planes_of, share_of
+from midslice.stages.work import Unit, Work
+
+
+def run(job: ComposeSlices, work: Work) -> None:
+    aligned = job.alignments.files()
+    studies = share_of(SliceCohort.read(job.cohort.file()).items, job.shard)
+    units = work.missing(Unit(study.name, aligned[study.name], study) for study in studies)
+    if not units:
+        return
+    files = UserFiles(job.data)
+
+    def composites(study: CohortStudy) -> bytes:
+        if error := read_metadata(aligned[study.name])["error"]:
+            return image_record({}, error=error)
+        arrays = read_arrays(aligned[study.name])
+        images, unregistered = {}, []
+        for number, (t1, t2) in enumerate(planes_of(study, files)):
+            alignment = Alignment.from_arrays(under(number, arrays))
+            images[number] = compose(t1, t2, alignment)
+            if alignment.failed:
+                unregistered.append(number)
+        return image_record(images, unregistered=unregistered)
+
+    work.compute(units, composites)

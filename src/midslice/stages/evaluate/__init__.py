@@ -1,0 +1,1 @@
+"""Evaluate: measure every method on the test patients."""

@@ -1,0 +1,1 @@
+"""Features: describe each image by a pretrained network."""

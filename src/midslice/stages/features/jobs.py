@@ -1,0 +1,117 @@
+"""The jobs that fetch pretrained weights, and pass the images through those networks."""
+
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from typing import Literal
+
+from midslice.backbones.catalogue import backbone_entry
+from midslice.backbones.hardware import has_bfloat16
+from midslice.plan.inventory import Inventory
+from midslice.plan.jobs import Cost, Job, KeyedEntry, Local, Results
+from midslice.schema import Schema
+from midslice.settings.project import Settings
+from midslice.stages.composite.jobs import Images
+
+SECONDS_PER_IMAGE = 0.04
+
+Precision = Literal["float32", "bfloat16"]
+
+
+class Machine(Schema):
+    """Where networks run, and where the user's files for them lie."""
+
+    device: Literal["auto", "cpu", "cuda"]
+    weights: dict[str, Path]
+    source_photos: Path | None
+
+
+class Backbone(Schema):
+    name: str
+    entry: KeyedEntry
+    own_weights: str | None
+    """The digest of the user's file, where one replaces the published weights."""
+
+
+class FetchWeights(Job):
+    stage, module = "weights", "weights"
+
+    backbone: Backbone
+    machine: Local[Machine]
+
+
+class Extraction(Schema):
+    backbone: Backbone
+    size: int | None
+    mirror: bool
+    precision: Precision
+
+
+class ExtractFeatures(Job):
+    stage, module = "features", "run"
+
+    images: Results
+    extraction: Extraction
+    machine: Local[Machine]
+
+
+@dataclass(frozen=True)
+class Networks:
+    """The planned downloads and features, by backbone."""
+
+    downloads: dict[str, FetchWeights]
+    features: dict[str, list[ExtractFeatures]]
+
+    def features_of(self, backbone: str) -> dict[str, Results]:
+        return {part: Results.of(*self.features[part]) for part in backbone.split("+")}
+
+
+def machine(settings: Settings) -> Machine:
+    return Machine(
+        device=settings.compute.device,
+        weights=settings.features.weights,
+        source_photos=settings.guided.source_photos,
+    )
+
+
+def precision(settings: Settings) -> Precision:
+    compute = settings.compute
+    if compute.precision != "auto":
+        return compute.precision
+    return "bfloat16" if compute.device == "cuda" or has_bfloat16() else "float32"
+
+
+def plan_features(settings: Settings, inventory: Inventory, images: Images) -> Networks:
+    grid = settings.grid
+    frozen = [p for b in grid.backbones for p in b.split("+") if "features" in grid.methods]
+    trained = [variant.backbone for _, variant in settings.variants() if variant.pretrained]
+    downloads = {name: _download(settings, inventory, name) for name in [*frozen, *trained]}
+    return Networks(downloads, {n: _extract(settings, images, downloads[n]) for n in frozen})
+
+
+def _download(settings: Settings, inventory: Inventory, name: str) -> FetchWeights:
+    own = settings.features.weights.get(name)
+    digest = inventory.add(f"features.weights.{name}", own).digest if own else None
+    backbone = Backbone(name=name, entry=backbone_entry(name), own_weights=digest)
+    return FetchWeights(title=name, backbone=backbone, machine=machine(settings))
+
+
+def _extract(settings: Settings, images: Images, download: FetchWeights) -> list[ExtractFeatures]:
+    extraction = Extraction(
+        backbone=download.backbone,
+        size=settings.features.size,
+        mirror=settings.features.mirror,
+        precision=precision(settings),
+    )
+    count = ceil(images.count / len(images.parts))
+    return [
+        ExtractFeatures(
+            title=f"{download.title}, {part.title}",
+            images=Results.of(part),
+            extraction=extraction,
+            machine=download.machine,
+            after=Results.of(images.check, download),
+            cost=Cost(count * SECONDS_PER_IMAGE, count, 1500, uses_network=True),
+        )
+        for part in images.parts
+    ]

@@ -1,0 +1,1 @@
+"""Ingest: list the labelled studies or pictures."""

@@ -1,0 +1,46 @@
+"""The user's files, found again by their content: results never hold a path."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from midslice.errors import InputError
+from midslice.files import file_digest
+from midslice.plan.inventory import ChangedInput, check_unchanged, list_files
+from midslice.plan.layout import PSEUDONYMS
+from midslice.stages.ingest.jobs import DataDigests, DataPaths
+from midslice.tables import read_table, write_table
+
+
+class UserFiles:
+    def __init__(self, paths: DataPaths) -> None:
+        self.root, self.labels = paths.root, paths.labels
+        for setting, path in (("data.root", self.root), ("data.labels", self.labels)):
+            if path and not path.exists():
+                raise InputError(f"This step needs the data, and {setting} ({path}) is absent.")
+        self._digests = list_files(self.root)
+        self._names = {digest: name for name, digest in self._digests.items()}
+
+    def __contains__(self, digest: str) -> bool:
+        return digest in self._names
+
+    def digest(self, path: Path) -> str:
+        return self._digests["/".join(path.absolute().relative_to(self.root.absolute()).parts)]
+
+    def path(self, digest: str) -> Path:
+        path = self.root / self._names.get(digest, "")
+        if not path.is_file() or file_digest(path) != digest:
+            raise ChangedInput(self.root)
+        return path
+
+    def check_unchanged(self, planned: DataDigests) -> None:
+        for path, digest in ((self.root, planned.root), (self.labels, planned.labels)):
+            if path and digest:
+                check_unchanged(path, digest)
+
+
+def write_pseudonyms(rows: Iterable[tuple[str, str]]) -> None:
+    """Earlier rows stay: going back to earlier data runs no ingest that could write them again."""
+    columns = {"pseudonym": (), "name": ()}
+    earlier = read_table(PSEUDONYMS, columns) if PSEUDONYMS.exists() else []
+    every = [*rows, *((row["pseudonym"], row["name"]) for row in earlier)]
+    write_table(PSEUDONYMS, list(columns), dict.fromkeys(every))

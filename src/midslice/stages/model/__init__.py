@@ -1,0 +1,1 @@
+"""Model: fit the winner on all patients, and save it."""

@@ -1,0 +1,132 @@
+"""Fit the winner again on all patients, with all that prediction needs."""
+
+from pathlib import Path
+from typing import Any
+
+from midslice.arrays import Array, Arrays
+from midslice.datasets.image_set import ImageSet, SliceMetadata
+from midslice.evaluation.predictions import Row
+from midslice.files import file_digest, read_json
+from midslice.learners.stored import LENGTH, fit_learner
+from midslice.model.folder import model_files
+from midslice.model.out_of_distribution import learn_familiarity, reference_rows
+from midslice.records import prefixed, read_arrays, read_metadata, record_bytes
+from midslice.reduction.folds import fit_reduction
+from midslice.reduction.stored import reduce
+from midslice.search.frozen import search_learner
+from midslice.selection.calibration import calibrate
+from midslice.selection.examples import selector_from
+from midslice.selection.studies import Heights
+from midslice.stages.experiment import Experiment, FeatureSet, Repeat
+from midslice.stages.model.jobs import FeatureRecipe, FitModel
+from midslice.stages.train.jobs import NetworkRecipe
+from midslice.stages.train.networks import NetworkRun
+from midslice.stages.work import Unit, Work
+
+NO_MODEL = b"The leaky paper protocol never makes a model. Add patient to evaluation.protocols.\n"
+
+Fitted = tuple[dict[str, Any], Arrays, Array, Array]
+"""The method's description and arrays, its out-of-fold scores, and the reference embeddings."""
+
+
+def run(job: FitModel, work: Work) -> None:
+    summary = read_json(job.summary.files()["summary"])
+    if "patient" not in summary["winners"]:
+        work.publish("model/README.txt", NO_MODEL)
+        return
+    experiment, row = Experiment(job), Row(*summary["winners"]["patient"])
+    images = experiment.images
+    recipe: FeatureRecipe | NetworkRecipe
+    features = None
+    if row.method == "features":
+        every = job.feature_recipes[f"{row.backbone} {row.reducer}"]
+        recipe = every.model_copy(update={"learners": {row.learner: every.learners[row.learner]}})
+        features = FeatureSet(images, job.features, row.backbone)
+    else:
+        recipe = job.network_recipes[f"{row.method} {row.backbone} {row.learner}"]
+    fitted_on = [images.key, images.studies_key, features and features.key]
+    unit = Unit(row.title, [row, recipe, fitted_on], None)
+
+    def fit(_: None) -> bytes:
+        repeat, rows = experiment.everyone(), reference_rows(len(images))
+        if isinstance(recipe, NetworkRecipe):
+            fitted = _network(
+                NetworkRun(images, recipe, job.machine), work.path(unit), repeat, rows
+            )
+        else:
+            assert features
+            fitted = _frozen_features(features, recipe, repeat, rows)
+        method, arrays, scores, embeddings = fitted
+        arrays |= prefixed("familiar", learn_familiarity(embeddings, images.groups[rows]))
+        if images.holds_slices:
+            gauge, heights = Heights(images).learn(repeat.split.train, repeat.seed)
+            selector = selector_from(images, scores, heights, repeat.seed)
+            arrays |= prefixed("gauge", gauge) | prefixed("selector", selector.to_arrays())
+        else:
+            arrays["calibration"] = calibrate(scores, images.labels)
+        return record_bytes(method, arrays)
+
+    work.compute(work.missing([unit]), fit)
+    description = {
+        "kind": images.metadata.kind,
+        "classes": images.classes,
+        "training_data": {
+            "synthetic": images.metadata.synthetic,
+            "patients": images.metadata.patients,
+            "images": len(images),
+            "pseudonyms": images.metadata.names if images.holds_slices else [],
+        },
+        "preprocessing": _preprocessing(images),
+        "method": {"name": row.method, "backbone": row.backbone, "reducer": row.reducer}
+        | {"learner": row.learner, **read_metadata(work.path(unit))},
+        "confidence": job.confidence,
+        "scores": summary["metrics"]["patient"],
+    }
+    for name, content in model_files(description, read_arrays(work.path(unit))).items():
+        work.publish(f"model/{name}", content)
+
+
+def _preprocessing(images: ImageSet) -> dict[str, Any]:
+    metadata = images.metadata
+    if isinstance(metadata, SliceMetadata):
+        return metadata.model_dump(mode="json", include={"reading", "registration"})
+    return {"pictures": metadata.preprocess}
+
+
+def _frozen_features(
+    features: FeatureSet, recipe: FeatureRecipe, repeat: Repeat, rows: Array
+) -> Fitted:
+    matrix, how, (learner,) = features.matrix, recipe.reduction, recipe.learners.values()
+    split, labels, seed = repeat.split, repeat.labels, repeat.seed
+    reduction = fit_reduction(how.reducer, dict(how), matrix, labels, split, seed)
+    view, evaluations = reduction.view(matrix), recipe.evaluations
+    found = search_learner(learner, view, reduction.lengths, labels, split, evaluations, seed)
+    state, known = reduction.state(None, int(found.point[LENGTH])), labels[split.train]
+    reduced = reduce(state, matrix[split.train])
+    learned = fit_learner(learner, found.point, reduced, known, split.weights(known), seed)
+    extraction = recipe.extractions[0]
+    method = {
+        "point": found.point,
+        "view": {"size": extraction.size, "mirror": extraction.mirror},
+        "precision": extraction.precision,
+        "weights_sha256": {
+            name: read_metadata(paths[0])["weights_sha256"]
+            for name, paths in features.files.items()
+        },
+    }
+    arrays = prefixed("reducer", state) | prefixed("learner", learned)
+    return method, arrays, found.scores, matrix[rows]
+
+
+def _network(network: NetworkRun, result: Path, repeat: Repeat, rows: Array) -> Fitted:
+    trained, images = network.train(repeat, result), network.images
+    scorer = network.method.restore(trained.description, trained.weights, network.device)
+    backbone = network.recipe.variant.backbone
+    method = {
+        "point": trained.predictions.point,
+        "network": trained.description,
+        "precision": network.recipe.precision,
+        "weights_sha256": {backbone: file_digest(network.weights)} if network.weights else {},
+    }
+    embeddings = scorer([images[row] for row in rows])[1]
+    return method, prefixed("network", trained.weights), trained.predictions.scores, embeddings

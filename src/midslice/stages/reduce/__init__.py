@@ -1,0 +1,1 @@
+"""Reduce: choose or mix features, in each repeat."""

@@ -1,0 +1,1 @@
+"""Register: align each T2 slice with its T1."""

@@ -1,0 +1,1 @@
+"""Report: write the page and its tables."""

@@ -1,0 +1,53 @@
+"""The job that writes the report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import JsonValue
+
+from midslice.plan.jobs import Cost, Job, Results
+from midslice.plan.store import VERSION
+from midslice.settings.project import Settings
+from midslice.stages.composite.jobs import Images
+from midslice.stages.evaluate.jobs import Evaluated
+from midslice.training.catalogue import METHODS
+
+# Paths and the device decide no result, and a path may name a patient.
+LOCAL_SETTINGS: Any = {
+    "data": {"root", "labels"},
+    "features": {"weights"},
+    "guided": {"source_photos"},
+    "compute": {"device"},
+}
+
+
+class WriteReport(Job):
+    stage, module = "report", "run"
+
+    index: Results
+    summary: Results
+    scores: Results
+    predictions: Results
+    samples: Results
+    settings: dict[str, dict[str, JsonValue]]
+    """The sections in use, as the report lists them."""
+    version: str
+
+
+def plan_report(
+    settings: Settings, images: Images, methods: Sequence[Job], evaluated: Evaluated
+) -> WriteReport:
+    unused = METHODS.keys() - set(settings.grid.methods)
+    unused |= {"phantom"} if settings.data.root else set()
+    hidden = LOCAL_SETTINGS | dict.fromkeys(unused, True)
+    return WriteReport(
+        title="page",
+        index=Results.of(images.index),
+        summary=Results.of(evaluated.summary),
+        scores=Results.of(*evaluated.scores),
+        predictions=Results.of(*methods),
+        samples=Results.of(*images.samples),
+        settings=settings.model_dump(mode="json", exclude=hidden),
+        version=VERSION,
+        cost=Cost(10 + len(methods) / 10, megabytes=2000),
+    )

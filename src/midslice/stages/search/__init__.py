@@ -1,0 +1,1 @@
+"""Search: tune a learner on frozen features, in each repeat."""

@@ -1,0 +1,1 @@
+"""Train: fit the methods that change a network's weights."""
