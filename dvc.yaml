@@ -66,6 +66,7 @@ stages:
       - results/report: {persist: true}
       - results/report.html: {persist: true}
       - results/tables: {persist: true}
+      - results/figures: {persist: true}
 
 plots:
   - results/plots/repeats.csv:

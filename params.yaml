@@ -49,7 +49,7 @@ registration:
 # What to compare. Each key takes a list, or all.
 grid:
   # features (a classifier on frozen CNN features), bayes, guided, fuzzy. The next three keys belong
-  # to features; each of the others has its own section.
+  # to features; each of the others has its own section. With [], nothing is trained.
   methods: [features]
   # all is alexnet, densenet201, inceptionresnetv2, inceptionv3, mobilenetv2, resnet18, resnet50,
   # resnet101, vgg16, vgg19 and xception. timm:NAME is any timm model, and A+B joins the features of

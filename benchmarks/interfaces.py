@@ -15,7 +15,7 @@ from PIL import Image
 
 from midslice.parallel import available_cores
 from midslice.phantom.retinas import simulate
-from midslice.plan.layout import STAGES
+from midslice.plan.layout import EXPERIMENT_STAGES
 from tests.support.projects import ENVIRONMENT, Project, run
 
 PICTURES_A_PATIENT = 20
@@ -44,7 +44,7 @@ def in_python(function: str, *paths: Path) -> Timing:
 
 def targets(project: Project, kind: str) -> Iterator[Timing]:
     snakemake = ("snakemake", "--cores", available_cores())
-    for stage in STAGES:
+    for stage in ("plan", *EXPERIMENT_STAGES):
         yield timed(f"`snakemake {stage}`, {kind}", *snakemake, "--", stage, cwd=project.folder)
     yield timed(f"`snakemake` with nothing to do, {kind}", *snakemake, cwd=project.folder)
     for when in ("recording those results", "with nothing to do"):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from midslice.plan.layout import SOURCE_ROOT
+from tests.support.generated import ROOT
 from tests.support.projects import TINY_PATIENTS, read_rows, run
 
 pytestmark = pytest.mark.slow
@@ -65,13 +65,13 @@ def test_changed_input_redoes_only_its_own_image_work(project, scans):
 
 def test_a_change_of_code_reruns_its_stage_and_those_after_it(project, tmp_path):
     source = tmp_path / "checkout/src"
-    shutil.copytree(SOURCE_ROOT, source)
-    shutil.copytree(SOURCE_ROOT.parent / "workflow", source.parent / "workflow")
+    shutil.copytree(ROOT / "src", source)
+    shutil.copytree(ROOT / "workflow", source.parent / "workflow")
     project.environment["PYTHONPATH"] = str(source)
 
     def after_editing(name):
         with (source / "midslice" / name).open("a") as file:
-            file.write("\n")
+            file.write("\nEDITED = True\n")
         return project.snakemake()
 
     assert after_editing("learners/trees.py").stages == set()
@@ -94,7 +94,7 @@ def test_a_damaged_results_folder_is_restored_without_recomputing(project):
 def test_a_dry_run_changes_nothing_and_clean_removes_only_old_results(project):
     before = project.results(timed=True)
     project.set({"selection.confidence": 0.5})
-    assert "2 of the experiment's jobs are not done" in project.snakemake("--dry-run").output
+    assert "2 of the project's jobs are not done" in project.snakemake("--dry-run").output
     assert "not been run to the end" in project.run("midslice", "clean", status=2)
     assert project.results(timed=True) == before
 

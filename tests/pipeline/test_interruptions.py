@@ -43,7 +43,7 @@ def test_a_killed_run_goes_on_from_its_finished_repeats(project, unbroken):
     earlier = searches(project.set(LONGER))
     # Killed while it starts, among the repeats, and while it publishes and fits the model.
     moments = [
-        lambda: (project / ".midslice/jobs/stamp").exists(),
+        lambda: (project / ".midslice/jobs/publish").exists(),
         lambda: searches(project) >= earlier + 3,
     ]
     for moment in moments:

@@ -1,15 +1,17 @@
 """Every key of params.yaml reaches the keys of the results that it affects, and no others."""
 
+import re
 from copy import deepcopy
 from pathlib import Path
 
 import pytest
 
 from midslice.errors import InputError
-from midslice.plan.code import sources
-from midslice.plan.planner import make_plan
+from midslice.plan.jobs import PlannedJob
+from midslice.plan.layout import shipped
 from midslice.settings.fuzzy import Fuzzy
 from midslice.settings.project import Settings
+from midslice.stages.planner import make_plan
 
 OUTCOME = {"evaluate", "model", "report"}
 TRAIN = {"train", *OUTCOME}
@@ -119,13 +121,17 @@ def project(tmp_path, monkeypatch):
         Path(folder, "file").write_text(content)
 
 
-def stamps(changes):
+def planned(changes):
     settings = deepcopy(BASE)
     for name, value in changes.items():
         section, key = name.split(".")
         settings.setdefault(section, {})[key] = value
-    plan = make_plan(Settings(**settings))
-    return {stage: stamp["path"] for stage, stamp in plan.stamps.items() if stage != "plan"}
+    return make_plan(Settings(**settings))
+
+
+def stamps(changes):
+    plan = planned(changes)
+    return {stage: one.stamp for stage, one in plan.publications.items() if stage != "plan"}
 
 
 def test_no_key_is_left_unchecked():
@@ -140,14 +146,19 @@ def test_a_key_reaches_what_it_affects(key, value, affected, start):
     assert changed == affected
 
 
-def test_a_key_covers_the_code_that_computes_and_no_other():
-    register = sources("midslice.stages.register")
-    assert {"midslice/imaging/bias.py", "midslice.scans.load.py"} <= register.keys()
-    assert "midslice/report/page.html" in sources("midslice.stages.report")
-    assert not any(
-        "report" in name or "trees" in name for name in sources("midslice.stages.search")
-    )
-    assert "midslice/learners/trees.py" not in sources("midslice.learners.svm")
+@pytest.mark.parametrize("start", [{}, ON_PICTURES | {"data.preprocess": "retina"}])
+def test_each_rule_names_all_the_stages_that_its_jobs_need(start):
+    text = "".join(path.read_text() for path in shipped("workflow").glob("rules/*.smk"))
+    rules = re.findall(r"input:(.*?)output:\s+\w+=manifest..(\w+)", text, re.DOTALL)
+    named = {stage: set(re.findall(r'"(\w+)"', inputs)) for inputs, stage in rules}
+    for job in planned(start | {"evaluation.protocols": "all"}).jobs:
+        assert {Path(path).parent.name for path in job.needs} <= named[job.stage]
+
+
+def test_a_job_comes_back_from_its_file_as_it_was_planned():
+    for job in planned({"grid.learners": "all"}).jobs:
+        again = PlannedJob.model_validate_json(job.planned([]).to_bytes()).job()
+        assert (type(again), again.name) == (type(job), job.name)
 
 
 def test_a_missing_folder_is_named():

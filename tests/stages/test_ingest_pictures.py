@@ -5,7 +5,7 @@ import pytest
 
 from midslice.datasets.picture import Picture
 from midslice.errors import InputError
-from midslice.stages import ingest_pictures
+from midslice.stages.ingest import pictures as ingest_pictures
 from tests.support.projects import read_rows
 
 LABELS = ["Benign", "benign", "benign", "MALIGNANT  lesion", "malignant lesion", "malignant lesion"]
@@ -17,16 +17,17 @@ def ingest(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def items(pictures, **classes):
-        monkeypatch.setattr(ingest_pictures, "read_source", lambda job: pictures)
-        stored, spec = {}, {"classes": classes, "limit": None}
-        ingest_pictures.run(SimpleNamespace(spec=spec, put=stored.__setitem__, say=print))
+        monkeypatch.setattr(ingest_pictures, "read_source", lambda *_: pictures)
+        stored, source = {}, SimpleNamespace(origin=None)
+        job = SimpleNamespace(source=source, data=None, classes=classes, limit=None)
+        ingest_pictures.run(job, SimpleNamespace(put=stored.__setitem__, say=print))
         return json.loads(stored["cohort"])["items"]
 
     return items
 
 
 def labels(items):
-    return sorted(image["label"] for item in items for image in item["images"])
+    return sorted(image["label"] for item in items for image in item["pictures"])
 
 
 def test_spellings_of_a_label_are_one_class(ingest, capsys):

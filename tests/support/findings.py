@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from midslice.datasets.image_set import ImageSet
+from midslice.datasets.image_set import ImageSet, ImageTable, PictureMetadata
 from midslice.evaluation.leaderboard import leaderboards
 from midslice.evaluation.metrics import summarise
 from midslice.evaluation.predictions import Predictions, Trial
@@ -16,12 +16,15 @@ def made_up_findings(folder, settings):
     rng, grid = np.random.default_rng(0), settings["grid"]
     pictures = {str(n): rng.integers(255, size=(8, 8, 3), dtype=np.uint8) for n in range(3)}
     (folder / "unit").write_bytes(record_bytes({}, pictures))
-    table = {"unit": [0] * 3, "image": [0, 1, 2], "label": [0, 1, 2], "test": [False] * 3}
-    facts = {
-        **{"kind": "pictures", "synthetic": True, "by_patient": True, "public_layout": False},
-        **{"classes": ["a", "b", "c"], "patients": 3, "units": ["unit"], "table": table},
-        **{"left_out": [], "notes": []},
-    }
+    table = ImageTable(unit=[0] * 3, image=[0, 1, 2], label=[0, 1, 2], test=[False] * 3)
+    metadata = PictureMetadata(
+        synthetic=True,
+        classes=["a", "b", "c"],
+        patients=3,
+        names=["P"],
+        units=["unit"],
+        table=table,
+    )
     protocols, repeats = settings["evaluation"]["protocols"], settings["evaluation"]["repeats"]
     scored = []
     for row in product(
@@ -43,7 +46,7 @@ def made_up_findings(folder, settings):
             scored.append({"row": row, "repeat": repeat} | ({"failure": "why"} if failed else one))
     trials = [Trial({"cost": 1.0}, error) for error in (0.3, 0.2, 0.25)]
     return Findings(
-        ImageSet(folder, facts),
+        ImageSet(folder, metadata),
         leaderboards(scored),
         {protocol: {"noise": scored[0]["majority"]} for protocol in protocols},
         settings,

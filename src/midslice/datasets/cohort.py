@@ -36,6 +36,8 @@ class CohortSlice(Schema):
     centre: Vector
     normal: Vector
     slab: int
+    radius: float
+    """Half the shorter side of the field of view, in mm."""
 
 
 class CohortStudy(Schema):
@@ -44,6 +46,10 @@ class CohortStudy(Schema):
     slices: list[CohortSlice]
     levels: dict[str, int | None]
     """Each labelled level's slice, or None where its disc was not scanned."""
+    sagittal: list[list[StoredImage]] = []
+    """The sagittal series that cover the slices, best first, each from one side to the other."""
+    has_geometry: bool = True
+    scanner: str = ""
     test: bool = False
     notes: list[str] = []
 

@@ -20,6 +20,18 @@ OTHER = "other"
 Vector: TypeAlias = tuple[float, float, float]
 
 
+class Exclusion(Schema):
+    """Something that was left out. All of it may be shared."""
+
+    name: str
+    reason: str
+    step: Literal["unreadable", "unlabelled", "no_scans", "image", "limit"]
+    """A study with no usable images or labels, a label with no study, a single image of an item
+    that is used, or an item past `data.limit`."""
+    patient: str = ""
+    """As in `Metadata.patient_of`. Empty for a label with no study."""
+
+
 class Provenance(Schema):
     """What ingest knows of the data as a whole."""
 
@@ -28,8 +40,11 @@ class Provenance(Schema):
     """False if some pictures name no patient."""
     public_layout: bool = False
     """Whether the labels are in the layout of the public lumbar data set."""
-    left_out: list[tuple[str, str]] = []
-    """Pseudonyms and reasons."""
+    model_labelled: bool = False
+    """Whether any label is the finder's pick, and not a person's."""
+    left_out: list[Exclusion] = []
+    notes: list[tuple[str, str]] = []
+    """Each with the pseudonym that it concerns, if it concerns one."""
 
 
 class ImageTable(Schema):
@@ -57,6 +72,10 @@ class IndexedStudy(Schema):
     centres: list[Vector]
     normals: list[Vector]
     slabs: list[int]
+    radii: list[float]
+    """Half the shorter side of each field of view."""
+    has_geometry: bool = True
+    scanner: str = ""
 
     @property
     def rows(self) -> slice:
@@ -70,8 +89,9 @@ class Metadata(Provenance):
     """The pseudonym of each study, or of each patient's pictures."""
     units: list[str]
     """The file of each."""
+    patient_of: dict[str, str] = {}
+    """By those names, a pseudonym that one patient's studies share."""
     table: ImageTable
-    notes: list[tuple[str, str]] = []
 
 
 class SliceMetadata(Metadata):

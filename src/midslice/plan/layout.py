@@ -37,7 +37,7 @@ STAGES = (*EXPERIMENT_STAGES,)
 STABLE = {
     "evaluate": ("leaderboard.csv", "metrics.json", "plots"),
     "model": ("model",),
-    "report": ("report.html", "tables"),
+    "report": ("report.html", "tables", "figures"),
 }
 MANIFEST_PREFIX = "job-"
 STAMP_PREFIX = "stamp."

@@ -26,7 +26,12 @@ def section(findings: Findings) -> Section:
     if metadata.left_out:
         caption = f"Everything that was left out, and why. {PSEUDONYMS}"
         parts.append(
-            Table("left-out", caption, ["Name", "Reason"], [[*row] for row in metadata.left_out])
+            Table(
+                "left-out",
+                caption,
+                ["Name", "Reason"],
+                [[one.name, one.reason] for one in metadata.left_out],
+            )
         )
     else:
         parts.append("Nothing was left out.")

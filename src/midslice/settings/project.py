@@ -80,7 +80,7 @@ class Grid(Section):
         list[Method], BeforeValidator(names_from(get_args(Method), may_be_empty=True))
     ] = ["features"]
     """features (a classifier on frozen CNN features), bayes, guided, fuzzy. The next three keys
-    belong to features; each of the others has its own section. With [], no classifier is trained."""
+    belong to features; each of the others has its own section. With [], nothing is trained."""
     backbones: Annotated[
         list[str], BeforeValidator(names_from(PAPER_BACKBONES, check=known_backbone))
     ] = ["densenet201"]

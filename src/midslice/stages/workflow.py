@@ -84,7 +84,7 @@ def _prepare(plan: Plan) -> None:
         # A finished job must not bring back the work that it came from.
         needs = [path for path in job.needs if job.manifest in undone or path not in undone]
         _write(job.stage, job.name, job.planned(needs))
-    for stage, publication in plan.publications.items():
+    for publication in plan.publications.values():
         if publication.stamp.exists() and not store.is_whole(publication.stamp):
             publication.stamp.unlink()
         _write("publish", publication.stamp.parent.name, publication)

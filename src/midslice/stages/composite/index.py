@@ -2,6 +2,7 @@
 
 from midslice.datasets.cohort import CohortStudy, SliceCohort, join_groups, read_cohort
 from midslice.datasets.image_set import (
+    Exclusion,
     ImageTable,
     IndexedStudy,
     Metadata,
@@ -22,12 +23,24 @@ def run(job: IndexImages, work: Work) -> None:
     classes, table, left_out = cohort.classes(), ImageTable(), list(cohort.left_out)
     names: list[str] = []
     patients: list[str] = []
-    studies, notes, contents = [], [], []
+    studies, notes, contents = [], list(cohort.notes), []
     for item in cohort.items:
         stored = StoredImages.model_validate(read_metadata(files[item.name]))
-        left_out += [(f"{item.name}/{n}", reason) for n, reason in stored.unusable.items()]
+        left_out += [
+            Exclusion(
+                name=f"{item.name}/{n}",
+                reason=reason,
+                step="image" if stored.contents else "unreadable",
+                patient=item.patient,
+            )
+            for n, reason in stored.unusable.items()
+        ]
         if stored.error:
-            left_out.append((item.name, stored.error))
+            left_out.append(
+                Exclusion(
+                    name=item.name, reason=stored.error, step="unreadable", patient=item.patient
+                )
+            )
         if not stored.contents:
             continue
         notes += [(item.name, note) for note in [*item.notes, *_unregistered(stored)]]
@@ -44,17 +57,17 @@ def run(job: IndexImages, work: Work) -> None:
             contents.append(item.name if number in stored.blank else content)
         names.append(item.name)
     if not names:
-        raise InputError(f"No image could be used. For example: {left_out[-1][1]}")
+        raise InputError(f"No image could be used. For example: {left_out[-1].reason}")
     table.group.extend(join_groups(patients, contents))
     provenance = {name: getattr(cohort, name) for name in Provenance.model_fields}
     shared = Metadata(
-        **provenance | {"left_out": left_out},
+        **provenance | {"left_out": left_out, "notes": notes},
         classes=classes,
         patients=len(set(patients)),
         names=names,
         units=[files[name].name for name in names],
+        patient_of={item.name: item.patient for item in cohort.items},
         table=table,
-        notes=notes,
     )
     index = (
         SliceMetadata(
@@ -75,6 +88,9 @@ def _indexed(study: CohortStudy, first_row: int) -> IndexedStudy:
         centres=[one.centre for one in study.slices],
         normals=[one.normal for one in study.slices],
         slabs=[one.slab for one in study.slices],
+        radii=[one.radius for one in study.slices],
+        has_geometry=study.has_geometry,
+        scanner=study.scanner,
     )
 
 

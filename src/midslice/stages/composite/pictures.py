@@ -1,7 +1,7 @@
 """The composite stage of plain pictures: decode and preprocess each, once."""
 
 from midslice.datasets.cohort import PatientPictures, PictureCohort
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.stages.composite.image_record import image_record
 from midslice.stages.composite.jobs import PreparePictures
 from midslice.stages.ingest.picture_source import loader
@@ -24,6 +24,8 @@ def run(job: PreparePictures, work: Work) -> None:
         for number, picture in enumerate(item.pictures):
             try:
                 images[number] = job.preprocess.call(load(picture.fingerprint))
+            except TransientError:
+                raise
             except InputError as error:
                 unusable[number] = str(error)
         return image_record(images, unusable=unusable)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from midslice.datasets.cohort import CohortPicture, PatientPictures, PictureCohort
+from midslice.datasets.image_set import Exclusion
 from midslice.datasets.picture import Picture
 from midslice.errors import InputError
 from midslice.files import key_of
@@ -18,7 +19,8 @@ DISPUTED = "Copies of one picture have different labels. All are kept, on one si
 def run(job: IngestPictures, work: Work) -> None:
     pictures = read_source(job.source, job.data)
     classes = _classes([picture.label for picture in pictures], job.classes, work)
-    groups = _subset(_by_pseudonym(pictures), job.limit)
+    everyone = _by_pseudonym(pictures)
+    groups = _subset(everyone, job.limit)
     labelled = Counter(copy for copy, _ in {(p.fingerprint, classes[p.label]) for p in pictures})
     disputed = {fingerprint for fingerprint, count in labelled.items() if count > 1}
     items = [
@@ -39,6 +41,10 @@ def run(job: IngestPictures, work: Work) -> None:
         synthetic=isinstance(job.source.origin, Simulation),
         by_patient=all(picture.patient is not None for picture in pictures),
         items=items,
+        left_out=[
+            Exclusion(name=name, reason="Past data.limit.", step="limit", patient=name)
+            for name in sorted(everyone.keys() - groups.keys())
+        ],
     )
     write_pseudonyms(
         (f"{name}/{number}", picture.name)

@@ -1,26 +1,27 @@
-"""Find the studies, pair their slices and tie the labels to them."""
+"""Find the studies, pair their slices and match the labels to them."""
 
-from collections import defaultdict
 from functools import partial
 
 from midslice.datasets.cohort import CohortSlice, CohortStudy, SliceCohort, StoredImage
+from midslice.datasets.image_set import Exclusion
 from midslice.errors import InputError, listed
-from midslice.labels.studies import LabelledStudy, label_studies
+from midslice.labels.matching import LabelledStudy
+from midslice.labels.studies import label_studies
 from midslice.parallel import forked_map
-from midslice.scans.usable import usable_slices
-from midslice.settings.reading import Reading
+from midslice.scans.choose import choose_sagittal
+from midslice.scans.study import Image
 from midslice.stages.ingest.jobs import IngestSlices
 from midslice.stages.ingest.user_files import UserFiles, write_pseudonyms
 from midslice.stages.work import Work
 
 
 def run(job: IngestSlices, work: Work) -> None:
-    scans, reading = UserFiles(job.data), job.reading
+    files = UserFiles(job.data)
     work.say("reading the headers")
     in_parallel = partial(forked_map, workers=work.workers)
-    cohort = label_studies(scans.root, scans.labels, reading, map=in_parallel)
+    cohort = label_studies(files.root, files.labels, job.reading, map=in_parallel)
     if job.digests:
-        scans.check_unchanged(job.digests)
+        files.check_unchanged(job.digests)
     work.say(f"the labels are those of {cohort.table}")
     if cohort.problems and job.bad_labels == "stop":
         raise InputError(
@@ -29,39 +30,46 @@ def run(job: IngestSlices, work: Work) -> None:
         )
     left_out = [f"{study.name}: {study.reason}" for study in cohort.left_out]
     if not cohort.studies:
-        raise InputError(listed(f"{scans.root} holds no labelled study to train on.", left_out))
+        raise InputError(listed(f"{files.root} holds no labelled study to train on.", left_out))
 
     studies = [labelled.study for labelled in cohort.studies]
-    of_patient = defaultdict(list)
-    for study in studies:
-        of_patient[study.patient].append(study.pseudonym)
-    items = [
-        _item(labelled, min(of_patient[labelled.study.patient]), reading, scans)
-        for labelled in cohort.studies
-    ]
+    patients: dict[str, str] = {}
+    for study in sorted(studies, key=lambda study: study.pseudonym):
+        patients.setdefault(study.patient, study.pseudonym)
+    items = [_item(one, patients[one.study.patient], files) for one in cohort.studies]
     described = SliceCohort(
         synthetic=any(study.synthetic for study in studies),
         public_layout=cohort.public_layout,
-        reading=reading,
+        reading=job.reading,
         items=sorted(items, key=lambda item: item.name),
-        left_out=sorted((study.pseudonym, study.reason) for study in cohort.left_out),
+        left_out=[
+            Exclusion(name=one.pseudonym, reason=one.reason, step="unlabelled")
+            for one in sorted(cohort.left_out, key=lambda one: one.pseudonym)
+        ],
+        notes=[("", note) for note in cohort.notes],
     )
     used = [(study.pseudonym, study.name) for study in studies]
     write_pseudonyms(used + [(study.pseudonym, study.name) for study in cohort.left_out])
     work.put("cohort", described.to_bytes())
-    work.say(f"{len(items)} studies of {len(of_patient)} patients; {len(left_out)} left out")
+    for note in cohort.notes:
+        work.say(note)
+    work.say(f"{len(items)} studies of {len(patients)} patients; {len(left_out)} left out")
 
 
-def _item(labelled: LabelledStudy, patient: str, reading: Reading, scans: UserFiles) -> CohortStudy:
-    study = labelled.study
-    usable = usable_slices(study, reading.sequences)
+def _item(labelled: LabelledStudy, patient: str, files: UserFiles) -> CohortStudy:
+    def stored(image: Image) -> StoredImage:
+        return StoredImage(files.digest(image.path), image.frame)
+
+    study, axial = labelled.study, labelled.axial
+    usable = axial.usable_slices()
     slices = [
         CohortSlice(
-            t1=StoredImage(scans.digest(t1.path), t1.frame) if t1 else None,
-            t2=StoredImage(scans.digest(t2.path), t2.frame),
-            centre=study.slices[row].centre,
-            normal=study.slices[row].normal,
-            slab=study.slices[row].slab,
+            t1=stored(t1) if t1 else None,
+            t2=stored(t2),
+            centre=axial.slices[row].centre,
+            normal=axial.slices[row].normal,
+            slab=axial.slices[row].slab,
+            radius=min(t2.size_mm) / 2,
         )
         for row, (t1, t2) in usable.items()
     ]
@@ -73,6 +81,9 @@ def _item(labelled: LabelledStudy, patient: str, reading: Reading, scans: UserFi
         patient=patient,
         slices=slices,
         levels={k: place[row] for k, row in sorted(labelled.slices.items()) if row in place},
+        sagittal=[list(map(stored, series.images)) for series in choose_sagittal(study, axial)],
+        has_geometry=study.has_geometry,
+        scanner=study.scanner,
         test=labelled.split == "test",
-        notes=[*study.notes, *notes],
+        notes=[*study.notes, *axial.notes, *labelled.lost.values(), *notes],
     )

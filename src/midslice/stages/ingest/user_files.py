@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from midslice.errors import InputError
-from midslice.files import file_digest
-from midslice.plan.inventory import ChangedInput, check_unchanged, list_files
+from midslice.errors import InputError, attempt
+from midslice.plan.inventory import (
+    ChangedInput,
+    check_unchanged,
+    content_digest,
+    list_files,
+    name_in,
+)
 from midslice.plan.layout import PSEUDONYMS
 from midslice.stages.ingest.jobs import DataDigests, DataPaths
 from midslice.tables import read_table, write_table
@@ -24,11 +29,11 @@ class UserFiles:
         return digest in self._names
 
     def digest(self, path: Path) -> str:
-        return self._digests["/".join(path.absolute().relative_to(self.root.absolute()).parts)]
+        return self._digests[name_in(self.root.absolute(), path.absolute())]
 
     def path(self, digest: str) -> Path:
         path = self.root / self._names.get(digest, "")
-        if not path.is_file() or file_digest(path) != digest:
+        if digest not in self._names or attempt(content_digest, path) != digest:
             raise ChangedInput(self.root)
         return path
 

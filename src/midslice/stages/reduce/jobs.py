@@ -49,10 +49,10 @@ def plan_reduce(settings: Settings, images: Images, networks: Networks) -> Itera
     """One for every feature set. Those of `full` have nothing to fit, and are never run."""
     grid, size = settings.grid, images.thousands_in_training
     backbones = grid.backbones if "features" in grid.methods else []
+    fits = settings.search.folds + 1
     memory = 600 + 0.04 * images.count + 80 * size**2
     for backbone, name in product(backbones, grid.reducers):
         recipe = _recipe(settings, backbone, name)
-        fits = settings.search.folds + 1 if recipe.supervised else 1
         every = batches(range(settings.evaluation.repeats), REPEATS_PER_JOB)
         for protocol, repeats in product(settings.evaluation.protocols, every):
             yield Reduce(

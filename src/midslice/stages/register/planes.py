@@ -7,7 +7,7 @@ from midslice.datasets.cohort import CohortStudy, PatientPictures, StoredImage
 from midslice.errors import InputError
 from midslice.files import key_of
 from midslice.imaging.plane import Plane
-from midslice.scans.pixels import load_plane
+from midslice.scans.load import load_plane
 from midslice.stages.ingest.user_files import UserFiles
 from midslice.stages.register.jobs import Shard
 
@@ -26,4 +26,4 @@ def planes_of(study: CohortStudy, files: UserFiles) -> Iterator[tuple[Plane | No
         try:
             yield load(pair.t1) if pair.t1 else None, load(pair.t2)
         except InputError as error:
-            raise InputError(f"Slice {number} from the head cannot be read: {error}") from None
+            raise type(error)(f"Slice {number} from the head cannot be read: {error}") from None

@@ -2,7 +2,7 @@
 
 from midslice.arrays import Arrays
 from midslice.datasets.cohort import CohortStudy, SliceCohort
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.imaging.registration import align
 from midslice.records import prefixed, record_bytes
 from midslice.stages.ingest.user_files import UserFiles
@@ -24,6 +24,8 @@ def run(job: Register, work: Work) -> None:
         try:
             for number, (t1, t2) in enumerate(planes_of(study, files)):
                 arrays |= prefixed(number, align(t1, t2, method).to_arrays())
+        except TransientError:
+            raise
         except InputError as error:
             return record_bytes({"error": str(error)})
         return record_bytes({"error": ""}, arrays)

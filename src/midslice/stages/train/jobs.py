@@ -37,6 +37,8 @@ class Train(RepeatsJob):
     stage, module = "train", "run"
 
     recipe: NetworkRecipe
+    cross_validate: bool
+    """Whether it competes with other methods, and so must be validated on every fold."""
     machine: Local[Machine]
 
 
@@ -64,6 +66,7 @@ def plan_train(
                 protocol=protocol,
                 repeats=list(repeats),
                 recipe=recipe,
+                cross_validate=len(settings.grid.methods) > 1,
                 machine=machine(settings),
                 after=Results.of(images.check, *downloads),
                 cost=Cost(len(repeats) * seconds, len(repeats), memory, uses_network=True),

@@ -28,7 +28,7 @@ class NetworkRun:
         self.weights = weights_of(recipe.backbone, machine) if recipe.backbone else None
         self.photos = _photos(recipe.photos, machine.source_photos)
 
-    def train(self, repeat: Repeat, result: Path) -> Trained:
+    def train(self, repeat: Repeat, result: Path, cross_validate: bool = False) -> Trained:
         """Checkpoints are kept under the name of the result that they lead to."""
         scratch = SCRATCH / result.stem
         scratch.mkdir(parents=True, exist_ok=True)
@@ -44,6 +44,7 @@ class NetworkRun:
             scratch,
             self.weights,
             self.photos,
+            cross_validate,
         )
         trained: Trained = self.method.run(task, self.recipe.variant)
         remove(scratch)

@@ -23,7 +23,9 @@ def run(job: Train, work: Work) -> None:
     def train(number: int) -> bytes:
         try:
             trained = network.train(
-                experiment.repeat(job.protocol, number), work.path(units[number])
+                experiment.repeat(job.protocol, number),
+                work.path(units[number]),
+                job.cross_validate,
             )
         except InputError as error:  # Such as divergence: these settings would fail again.
             return failure_record(row, number, error)
