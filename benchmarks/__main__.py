@@ -1,4 +1,4 @@
-"""`make bench [ONLY="imaging searches"]`: the product beside plain code, as a Markdown table."""
+"""`make bench [ONLY="imaging searches"]`: the product beside baselines, as a Markdown table."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from importlib import import_module
 from midslice.parallel import use_one_thread
 
 BENCHMARKS = (
+    *("conversion", "cold_start", "long_stacks", "scale"),
     *("imaging", "features", "prediction", "searches", "reducers"),
     *("fine_tuning", "textures", "fuzzy_training"),
 )
@@ -16,7 +17,7 @@ use_one_thread()
 names = sys.argv[1:] or BENCHMARKS
 if unknown := set(names) - set(BENCHMARKS):
     sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
-print("| Work | Plain (s) | midslice (s) | Ratio | Target | Results | Sampled |")
+print("| Work | Baseline (s) | midslice (s) | Ratio | Target | Results | Timing |")
 print("|---|---|---|---|---|---|---|")
 for name in names:
     if name in NEED_REAL_DATA and not os.environ.get("MIDSLICE_REAL_DATA"):

@@ -1,9 +1,15 @@
 """One line of the benchmark's table."""
 
+import os
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import TypeVar
+
+from tests.support.projects import ENVIRONMENT
 
 Result = TypeVar("Result")
 
@@ -19,7 +25,7 @@ class Row:
     """What was compared, with the figures."""
     agrees: bool
     sampled: str = ""
-    """How plain's time was estimated, where only a sample of its work was run."""
+    """More on the timing, such as the sample from which the baseline's time was estimated."""
 
     @property
     def ratio(self) -> float:
@@ -31,3 +37,31 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     start = time.process_time()
     result = work()
     return result, time.process_time() - start
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    """Of processor time, with that of the children that it waited for."""
+    wall_seconds: float
+    megabytes: float
+    """The most memory that any one of those processes held."""
+
+
+def used_by(*command: object, environment: Mapping[str, str] | None = None) -> Usage:
+    """Run a command, which must succeed."""
+    start = time.perf_counter()
+    with TemporaryFile("w+") as output:
+        child = subprocess.Popen(
+            list(map(str, command)),
+            env=ENVIRONMENT | dict(environment or {}),
+            stdout=output,
+            stderr=output,
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            output.seek(0)
+            sys.exit(f"{command} failed:\n{output.read()}")
+    seconds = usage.ru_utime + usage.ru_stime
+    return Usage(seconds, time.perf_counter() - start, usage.ru_maxrss / 1024)

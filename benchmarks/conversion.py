@@ -1,0 +1,109 @@
+"""`predict` beside dcm2niix's conversion of the same studies, which most other tools need first."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import nibabel
+import numpy as np
+from pydicom.uid import JPEG2000Lossless, RLELossless
+
+import midslice
+from benchmarks.cohorts import compress, has_about_100_files, write_matching
+from benchmarks.row import Row, timed, used_by
+from midslice.arrays import Array
+from tests.support.projects import read_rows
+
+PATIENTS, REPEATS = 8, 3
+REAL_STUDIES = ("train_images/100206310", "train_images/1002894806", "Lumbar")
+
+
+def measure() -> Iterator[Row]:
+    if not shutil.which("dcm2niix"):
+        print("Conversion: skipped, as dcm2niix is not installed.", file=sys.stderr)
+        return
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        if real := os.environ.get("MIDSLICE_REAL_STUDIES"):
+            studies = [Path(real, study) for study in REAL_STUDIES]
+            yield from _rows("three real studies", Path(real), studies, scratch)
+        else:
+            print("Real studies: skipped, as MIDSLICE_REAL_STUDIES is not set.", file=sys.stderr)
+        write_matching(plain := scratch / "plain", PATIENTS, has_about_100_files)
+        for kind, syntax in {
+            "uncompressed": "",
+            "RLE": RLELossless,
+            "JPEG 2000": JPEG2000Lossless,
+        }.items():
+            root = shutil.copytree(plain, scratch / kind)
+            if syntax:
+                compress(root, syntax)
+            yield from _rows(f"synthetic, {kind}", root, sorted(root.glob("*/*/*")), scratch)
+
+
+def _rows(kind: str, root: Path, studies: list[Path], scratch: Path) -> Iterator[Row]:
+    """Each time is the least of three, since other work on the machine only adds to it."""
+    new_folder = partial(mkdtemp, dir=scratch)
+
+    def convert(gzip: str) -> tuple[float, str]:
+        out = new_folder()
+        command = "dcm2niix", "-z", gzip, "-f", "%j_%s", "-o", out
+        return sum(used_by(*command, study).seconds for study in studies) / len(studies), out
+
+    def pick(review: bool) -> tuple[float, str]:
+        out = new_folder()
+        _, seconds = timed(lambda: midslice.predict(root, out, review=review, workers=1))
+        return seconds / len(studies), out
+
+    pick(review=True)  # Loads the libraries and the finder.
+    runs = [(convert("i"), convert("n"), pick(False), pick(True)) for _ in range(REPEATS)]
+    (gzipped, nifti), (bare, _), alone, with_page = map(min, zip(*runs, strict=True))
+    converted = set(_slices(Path(nifti)))
+    for work, (seconds, out), target in ("--no-review", alone, 10), ("with its page", with_page, 3):
+        agreement, agrees = _check(root, Path(out), converted)
+        without_gzip = f"dcm2niix without gzip takes {bare:.3g} s"
+        name = f"predict {work}, per study: {kind}"
+        yield Row(name, gzipped, seconds, target, agreement, agrees, without_gzip)
+
+
+def _check(root: Path, out: Path, converted: set[int]) -> tuple[str, bool]:
+    """The picked images must be among dcm2niix's, and the synthetic ones beside their labels."""
+    picked = {
+        (row["study"], row["level"]): row
+        for row in read_rows(out / "selections.csv")
+        if row["status"] == "selected"
+    }
+    images = [
+        pick.image
+        for study in midslice.read_studies(root, workers=1)
+        for pick in midslice.pick(study)
+        if (study.name, pick.level) in picked
+    ]
+    same = sum(_fingerprint(image) in converted for image in images)
+    text, agrees = (
+        f"{same} of {len(picked)} selected images equal dcm2niix's",
+        0 < same == len(picked),
+    )
+    if (table := root / "labels-five-levels.csv").exists():
+        labels = {row["slice"] for row in read_rows(table)} - {"none"}
+        exact = len(
+            {root / name for name in labels} & {root / row["t2_file"] for row in picked.values()}
+        )
+        text += f"; exact for {exact} of {len(labels)} discs"
+        agrees &= exact >= 0.8 * len(labels)
+    return text, agrees
+
+
+def _slices(folder: Path) -> Iterator[int]:
+    for path in folder.glob("*.nii.gz"):
+        volume = np.atleast_3d(nibabel.load(path).get_fdata())
+        yield from map(_fingerprint, np.moveaxis(volume, 2, 0))
+
+
+def _fingerprint(pixels: Array) -> int:
+    """The same however the image is flipped or transposed."""
+    return hash(np.sort(pixels.astype(np.float32), axis=None).tobytes())
