@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,9 @@ def write_whole(path: Path, content: bytes, read_only: bool = False) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
         if read_only:
-            partial.chmod(partial.stat().st_mode & 0o444)
+            # Only a guard against slips, which some network shares do not offer.
+            with suppress(OSError):
+                partial.chmod(partial.stat().st_mode & 0o444)
 
 
 def names_in(folder: Path) -> set[str]:

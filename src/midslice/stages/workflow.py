@@ -10,10 +10,9 @@ from functools import cache
 from math import ceil
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from midslice.errors import InputError
 from midslice.files import PARTIAL_PREFIX, names_in, remove
+from midslice.locks import acquire
 from midslice.plan import store
 from midslice.plan.jobs import Job, PlannedJob
 from midslice.plan.layout import FAILURES, JOBS, LOCAL, PARAMS, PHANTOMS, STAGES, STORE
@@ -28,15 +27,11 @@ STARTUP_SECONDS = 2
 TIME_MARGIN = 4
 LEAST_MINUTES = 10
 
-# The operating system frees it however the run ends.
-_lock = FileLock(LOCAL / "lock", blocking=False)
 
-
-def lock_project() -> None:
-    try:
-        _lock.acquire()
-    except Timeout:
-        raise InputError("Another run is working in this folder. Wait for it to end.") from None
+@cache
+def lock_project() -> object:
+    """The cache keeps the lock until this process ends."""
+    return acquire(LOCAL / "lock", "Another run is working in this folder. Wait for it to end.")
 
 
 def start(is_main_process: bool) -> dict[str, list[str]]:
@@ -88,7 +83,18 @@ def _prepare(plan: Plan) -> None:
         if publication.stamp.exists() and not store.is_whole(publication.stamp):
             publication.stamp.unlink()
         _write("publish", publication.stamp.parent.name, publication)
+    _mend_times([job.manifest for job in plan.jobs if job.manifest not in undone], plan)
     _announce([job for job in plan.jobs if job.manifest in due], plan)
+
+
+def _mend_times(manifests: list[str], plan: Plan) -> None:
+    """Snakemake fails a job whose input is dated ahead of the clock, as a copied result may be."""
+    # The file system's clock dates the outputs, and it may not be this computer's.
+    now = (JOBS / "publish").stat().st_mtime
+    stamps = filter(Path.exists, (one.stamp for one in plan.publications.values()))
+    for path in (*map(Path, manifests), *stamps):
+        if path.stat().st_mtime > now:
+            os.utime(path)
 
 
 def _write(kind: str, name: str, description: Schema) -> None:
