@@ -1,15 +1,12 @@
 """One line of the benchmark's table."""
 
-import os
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from tempfile import TemporaryFile
 from typing import TypeVar
 
-from tests.support.projects import ENVIRONMENT
+from tests.support.projects import run
 
 Result = TypeVar("Result")
 
@@ -48,20 +45,18 @@ class Usage:
     """The most memory that any one of those processes held."""
 
 
-def used_by(*command: object, environment: Mapping[str, str] | None = None) -> Usage:
+# A child starts with its parent's peak of memory, so the command gets a small parent.
+_LAUNCHER = """
+import resource, subprocess, sys
+done = subprocess.run(sys.argv[1:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(done.returncode)
+"""
+
+
+def used_by(*command: object) -> Usage:
     """Run a command, which must succeed."""
     start = time.perf_counter()
-    with TemporaryFile("w+") as output:
-        child = subprocess.Popen(
-            list(map(str, command)),
-            env=ENVIRONMENT | dict(environment or {}),
-            stdout=output,
-            stderr=output,
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            output.seek(0)
-            sys.exit(f"{command} failed:\n{output.read()}")
-    seconds = usage.ru_utime + usage.ru_stime
-    return Usage(seconds, time.perf_counter() - start, usage.ru_maxrss / 1024)
+    seconds, megabytes = run(sys.executable, "-S", "-c", _LAUNCHER, *command).split()[-2:]
+    return Usage(float(seconds), time.perf_counter() - start, float(megabytes))
