@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
@@ -103,9 +104,13 @@ def _quieten_loaded_libraries() -> None:
 
 def _exit_with_parent() -> None:
     """A worker whose parent was killed would otherwise wait for work for ever."""
-    if parent := multiprocessing.parent_process():
+    parent = multiprocessing.parent_process()
+    if parent and parent.sentinel is not None:
         parent.join()
-        os._exit(1)
+    else:
+        while parent and os.getppid() == parent.pid:
+            time.sleep(1)
+    os._exit(1)
 
 
 def _run(item: Any) -> Any:

@@ -103,7 +103,7 @@ def test_overwriting_with_the_wrong_input_keeps_the_picks(scans, tmp_path):
     table = by_geometry(scans).table
     (tmp_path / "photos").mkdir()
     (tmp_path / "photos/cat.jpg").write_text("no scan")
-    with pytest.raises(InputError, match="no DICOM image"):
+    with pytest.raises(InputError, match="no scan"):
         by_geometry(tmp_path / "photos", overwrite=True)
     assert len(read_rows(table)) == 9
 

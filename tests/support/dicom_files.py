@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-from pydicom import Dataset, FileMetaDataset
+from pydicom import Dataset, FileMetaDataset, dcmread
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage
 
 STEP_MM = 4.4
@@ -138,3 +138,17 @@ def write_study(folder, t1=None, t2=None, slabs=None, sagittal=None, study=None,
         else write_series(folder / name, places, number, pixels, study, **(timing | tags))
         for name, number, pixels, timing in (("T1", 5, t1, T1), ("T2", 4, t2, T2))
     )
+
+
+def edit(paths, **tags):
+    """Sets these tags in each file. A function gives the value from the path."""
+    for path in paths:
+        dataset = dcmread(path)
+        for keyword, value in tags.items():
+            setattr(dataset, keyword, value(path) if callable(value) else value)
+        dataset.save_as(path)
+
+
+def shifted(places, mm):
+    """Towards the head."""
+    return [(centre + np.array([0, 0, mm]), *axes) for centre, *axes in places]

@@ -1,5 +1,6 @@
 """Where a slice lies in the patient, and a slice with its pixels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,11 @@ Vector = tuple[float, float, float]
 
 # The public data set's usual pixel, for pictures that carry no geometry.
 PICTURE_PIXEL_MM = 0.6875
+
+
+def as_vector(values: Iterable[float]) -> Vector:
+    x, y, z = map(float, values)
+    return x, y, z
 
 
 @dataclass(frozen=True)

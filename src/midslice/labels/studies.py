@@ -25,7 +25,8 @@ from midslice.labels.table import Label, read_labels
 from midslice.labels.table_matching import match_table
 from midslice.names import name_key
 from midslice.scans.axial import Need
-from midslice.scans.find import Mapper, read_studies
+from midslice.scans.find import read_studies
+from midslice.scans.listing import Mapper
 from midslice.scans.lookup import STATED, Found, StudyLookup, stated_patients
 from midslice.scans.readers.archives import file_exists, is_archive
 from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry

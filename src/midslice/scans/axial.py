@@ -1,11 +1,10 @@
 """The axial slices that were chosen from a study."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from midslice.imaging.plane import Vector
-from midslice.scans.study import Image, Series, Skipped
+from midslice.scans.study import Damage, Image, Series, Skipped
 
 Need = Literal["t1+t2", "t2", "any"]
 """What the slices are for: a model of T1 and T2, a model of T2, or no model."""
@@ -40,19 +39,6 @@ class SlicePair:
         """Those that are there, by "t1", "t2" or "other"."""
         every = {"t1": self.t1, "t2": self.t2, "other": self.other}
         return {name: image for name, image in every.items() if image}
-
-
-@dataclass(frozen=True, slots=True)
-class Damage:
-    """A slice of the chosen series whose file is damaged, empty or missing."""
-
-    reason: str
-    """A phrase that may be shared, such as "the pixel data is missing or cut short"."""
-    path: Path | None = None
-    """None for a missing file."""
-    centre: Vector | None = None
-    """Where the slice lies, or would. None if that is unknown, so it may be near any disc."""
-    normal: Vector | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Chooses a study's axial and sagittal series, and says what was passed over."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,20 +10,22 @@ from midslice.errors import InputError
 from midslice.scans.axial import Axial, Need, SlicePair
 from midslice.scans.files import natural_order
 from midslice.scans.geometry import dot, moved
-from midslice.scans.joining import Scan, comparable, completed, images_of, scans_among
+from midslice.scans.joining import Scan, comparable, completed, far_above, images_of, scans_among
 from midslice.scans.kinds import LOCALISER
 from midslice.scans.pairing import in_order, match, pair_slabs, unpaired
 from midslice.scans.slabs import missing_slices
-from midslice.scans.study import Image, Series, Skipped, Study, Weighting
+from midslice.scans.study import Damage, Image, Series, Skipped, Study, Weighting
 
 MAX_AXIAL_SERIES = 60
 MAX_AXIAL_IMAGES = 2000
+SAME_SLICE_MM = 2.0
 
 _WITHOUT_A_MODEL: tuple[Weighting, ...] = ("t2", "t1", "unknown", "other")
 _SAGITTAL_ORDER: tuple[Weighting, ...] = ("t2", "t1", "unknown", "other")
 _NAMES = {"t1": "T1", "t2": "T2", "other": "Axial", "unknown": "Axial"}
 _PASSED_OVER = "another series was chosen"
 _COPY = "duplicate: another image of the series is at the same position"
+_OTHER_SAGITTAL = "sagittal image of a series that is not used"
 _NON_LUMBAR = "described as another body part"
 
 
@@ -50,6 +54,8 @@ def choose_axial(study: Study, need: Need = "any", named: Sequence[Series] = ())
         limit = f"{MAX_AXIAL_SERIES} axial series and {MAX_AXIAL_IMAGES:,} axial images"
         raise InputError(f"Past the limit of {limit} in a study.")
     named = named or [series for series in candidates if series.named]
+    if not study.has_geometry:
+        return _without_positions(candidates, need)
     weighting = _main_weighting(study, candidates, need, named)
     rivals = [series for series in candidates if series.weighting == weighting]
     all_t1 = [series for series in candidates if series.weighting == "t1" and weighting == "t2"]
@@ -60,17 +66,18 @@ def choose_axial(study: Study, need: Need = "any", named: Sequence[Series] = ())
     partners = [] if need == "t2" else [s for s in all_t1 if s in named] or all_t1
     main = _choose_main(rivals, partners, named)
     t1 = _choose_t1(all_t1, main, named) if all_t1 else []
-    slices = _slices(study, t1, main, need)
+    slices = _slices(t1, main, need)
     if t1 and not any(pair.t1 and pair.t2 for pair in slices):
         if need == "t1+t2":
             both = f"T1 series {listed(t1)} and T2 series {listed(main)}"
             raise InputError(f"{both} share no slice position.")
-        t1, slices = [], _slices(study, [], main, need)
+        t1, slices = [], _slices([], main, need)
 
-    notes = _notes(main, rivals, slices) + (_notes(t1, all_t1, slices) if t1 else [])
+    notes = _notes(main, rivals, slices, need) + (_notes(t1, all_t1, slices, need) if t1 else [])
     if t1 and not comparable(t1[0], main[0]):
         notes.append("T1 and T2 are in different frames of reference, so their pairs may be wrong.")
-    return Axial(slices, main + t1, need, notes, _unused(study, main + t1, slices))
+    unused, damage = _unused(study, main + t1, slices), _damage(main, t1, slices, need)
+    return Axial(slices, main + t1, need, notes, unused, damage)
 
 
 def choose_sagittal(study: Study, axial: Axial | None = None) -> list[Series]:
@@ -105,14 +112,21 @@ def skipped_files(study: Study, axial: Axial | None, sagittal: Sequence[Series])
     files |= {file.path: file for file in (axial.unused if axial else _unused(study, [], []))}
     used = {image.path for pair in axial.slices for image in pair.images.values()} if axial else ()
     for series in (series for series in study.series if series.orientation == "sagittal"):
-        reason = "sagittal image" if series in sagittal else series.skip or "sagittal image"
+        reason = "sagittal image" if series in sagittal else series.skip or _OTHER_SAGITTAL
         paths = (image.path for image in series.every_image if image.path not in used)
-        files = {path: Skipped(path, reason) for path in paths} | files
+        files |= {path: Skipped(path, reason) for path in paths if path not in files}
     return sorted(files.values(), key=lambda file: natural_order(file.path))
 
 
 def listed(scan: Sequence[Series]) -> str:
     return ", ".join(str(series) for series in sorted(scan, key=lambda s: s.number or 0))
+
+
+def _without_positions(series: list[Series], need: Need) -> Axial:
+    t1, t2 = (images_of([s for s in series if s.weighting == name]) for name in ("t1", "t2"))
+    if need == "t1+t2" and not t1:
+        raise InputError("The slices have no T1. A model trained on T2 alone can read them.")
+    return Axial(in_order(t1, t2), series, need)
 
 
 def _main_weighting(
@@ -135,7 +149,9 @@ def _choose_main(rivals: list[Series], all_t1: list[Series], named: Sequence[Ser
         paired = len(match(images_of(all_t1), images)) if len(rivals) > 1 else 0
         # Slabs angled to the discs come before one parallel stack, however long.
         angled = sum(len(series.slabs) for series in scan) > 1
-        standing = _standing(scan, paired)
+        lumbar, preferred, *standing = _standing(scan, paired)
+        lowest = not any(far_above(scan, other) for other in rivals if not other.non_lumbar)
+        standing = [lumbar, preferred, lowest, *standing]
         return *standing, 2 * paired > len(images), angled, paired, len(images), _latest(scan)
 
     return completed(max(scans_among(rivals, named), key=merit), rivals)
@@ -160,20 +176,43 @@ def _latest(scan: Scan) -> int:
     return sum(series.number or 0 for series in scan)
 
 
-def _slices(study: Study, t1: Scan, main: Scan, need: Need) -> list[SlicePair]:
-    if not study.has_geometry:
-        return in_order(images_of(t1), images_of(main))
+def _slices(t1: Scan, main: Scan, need: Need) -> list[SlicePair]:
     t1_slabs, slabs = ([slab for series in scan for slab in series.slabs] for scan in (t1, main))
     if main[0].weighting != "t2":
         return unpaired(slabs, is_t1=main[0].weighting == "t1")
     return pair_slabs(t1_slabs, slabs, with_lone_t1=need != "t2")
 
 
+def _damage(main: Scan, t1: Scan, slices: list[SlicePair], need: Need) -> list[Damage]:
+    """Where T1 is not needed, only its damaged files count, and only if their place is known."""
+    found = [damage for series in main for damage in series.damage]
+    of_t1 = [damage for series in t1 for damage in series.damage]
+    if need != "t1+t2":
+        return found + [damage for damage in of_t1 if damage.path and damage.centre]
+    # A slice that a model must pass over, though most of its slab is whole.
+    lacking = [pair for pair in slices if not (pair.t1 and pair.t2)]
+    sizes, lacks = (Counter(pair.slab for pair in pairs) for pairs in (slices, lacking))
+    return (
+        found
+        + of_t1
+        + [
+            Damage(
+                f"the {'T2' if pair.t1 else 'T1'} image is missing", None, pair.centre, pair.normal
+            )
+            for pair in lacking
+            if 2 * lacks[pair.slab] < sizes[pair.slab]
+            and not any(
+                d.centre and math.dist(d.centre, pair.centre) < SAME_SLICE_MM for d in found + of_t1
+            )
+        ]
+    )
+
+
 def _caveat(series: Series) -> str:
     return _NON_LUMBAR if series.non_lumbar else series.caveat
 
 
-def _notes(scan: Scan, rivals: list[Series], slices: list[SlicePair]) -> list[str]:
+def _notes(scan: Scan, rivals: list[Series], slices: list[SlicePair], need: Need) -> list[str]:
     weighting = scan[0].weighting
     name = f"{_NAMES[weighting]} series {listed(scan)}"
     notes = []
@@ -187,7 +226,8 @@ def _notes(scan: Scan, rivals: list[Series], slices: list[SlicePair]) -> list[st
     if weighting == "other":
         notes.append(f"{name} is neither T1 nor T2 ({scan[0].caveat}).")
     elif caveat := _caveat(scan[0]):
-        notes.append(f"{name} is {caveat}, and may look unlike a model's training images.")
+        risk = "" if need == "any" else ", and may look unlike a model's training images"
+        notes.append(f"{name} is {caveat}{risk}.")
     if copies := sum(len(series.copies) for series in scan):
         notes.append(f"{name} has images stored twice: {copies} are skipped.")
     absent = sum(weighting not in pair.images for pair in slices if not pair.other)

@@ -12,7 +12,7 @@ DICOM_SUFFIXES = (".dcm", ".ima", ".dicom")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 START_BYTES = 1024
 
-_TOOL_FOLDERS = (".git", ".dvc", ".snakemake", "__MACOSX")
+TOOL_FOLDERS = (".git", ".dvc", ".snakemake", "__MACOSX", "lost+found", "System Volume Information")
 
 
 def natural_order(name: str | Path) -> tuple[list[str | int], str]:
@@ -48,7 +48,7 @@ def walk(root: Path) -> Iterator[Path]:
                         raise InputError(
                             f"{root}: past the limit of {MAX_FILES:,} files. Give it in parts."
                         )
-                    if entry.name not in _TOOL_FOLDERS:
+                    if entry.name not in TOOL_FOLDERS:
                         found.append((entry.name, _is_folder(entry)))
         except OSError:
             yield path
@@ -58,10 +58,6 @@ def walk(root: Path) -> Iterator[Path]:
 
 def is_hidden(path: Path) -> bool:
     return path.name.startswith(".")
-
-
-def looks_like_a_scan(path: Path) -> bool:
-    return path.suffix.lower() in DICOM_SUFFIXES and not is_hidden(path)
 
 
 def is_picture(path: Path, suffixes: tuple[str, ...] = PICTURE_SUFFIXES) -> bool:

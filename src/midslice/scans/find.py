@@ -1,175 +1,170 @@
 """From a folder of any layout to its studies."""
 
 import builtins
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from midslice.errors import InputError
-from midslice.scans.files import natural_order, walk
-from midslice.scans.grouping import common_folder, group_studies
-from midslice.scans.header import Header, Identifiers
-from midslice.scans.identity import Located, distinct, identify, pseudonym
+from midslice.scans.files import natural_order
+from midslice.scans.grouping import Group, common_folder, group_studies, identifiers_of, with_strays
+from midslice.scans.header import Header
+from midslice.scans.identity import Located, identify
 from midslice.scans.kinds import is_non_lumbar
-from midslice.scans.load import pixel_digest, read_header
-from midslice.scans.readers.archives import is_archive, members
+from midslice.scans.listing import Files, Mapper, list_parts
+from midslice.scans.pseudonyms import Identity, identities
+from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
 from midslice.scans.series import sort_files
 from midslice.scans.study import Skipped, Study
 from midslice.settings.reading import Reading
 
-FILES_IN_A_BATCH = 100
 MAX_IMAGES_IN_A_STUDY = 10_000
 
-Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
-"""Like `map` over one list, and in its order: a pool's `imap`, say, with a progress bar."""
+
+@dataclass(frozen=True, slots=True)
+class IndexedStudy:
+    """Who a study is, and where its files are. It is small, and any process can load it."""
+
+    name: str
+    patient: str
+    pseudonym: str
+    patient_names: tuple[str, ...]
+    earlier_pseudonyms: tuple[str, ...]
+    notes: tuple[str, ...]
+    uid: str
+    reading: Reading
+    contents: tuple[Files, ...] | Study
+    """Slices with no position are few, and are kept whole."""
+
+    def load(self) -> Study:
+        if isinstance(self.contents, Study):
+            study = self.contents
+        else:
+            headers = [header for files in self.contents for header in files.headers()]
+            study = _filled(Study(self.name, "", "", uid=self.uid), headers, self.reading)
+        return replace(
+            study,
+            patient=self.patient,
+            pseudonym=self.pseudonym,
+            patient_names=self.patient_names,
+            earlier_pseudonyms=self.earlier_pseudonyms,
+            notes=[*self.notes, *study.notes],
+        )
 
 
 def read_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> Iterator[Study]:
+    """Every study under the root, each loaded as it is reached. Raises InputError."""
+    return (study.load() for study in index_studies(root, reading, map))
+
+
+def index_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> list[IndexedStudy]:
     """Every study under the root. Each file is in one study's series or among its skipped."""
-    # That reader builds on this module.
-    from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
-
     if lacks_geometry(root):
-        return iter(folder_studies(root, reading))
-    return _placed_studies(root, reading, map)
-
-
-def _placed_studies(root: Path, reading: Reading, map: Mapper) -> Iterator[Study]:
+        return [
+            IndexedStudy(s.name, s.patient, s.pseudonym, s.patient_names, (), (), "", reading, s)
+            for s in folder_studies(root, reading)
+        ]
     root = root.absolute()
-    headers = read_folder(root, map)
-    if not any(header.identifiers or header.damaged for header in headers):
-        raise InputError(f"{root}: no DICOM image is there.")
+    parts = list_parts(root, reading, map)
+    if not any(part.identifiers or part.unread for part in parts):
+        raise InputError(f"{root}: no scan (DICOM, NIfTI, NRRD or MHA) is there.")
     root = root if root.is_dir() else root.parent
-    groups = group_studies(headers, reading)
-    strays = _place_strays([h for h in headers if h.identifiers is None], groups, root)
-    del headers
+    groups = with_strays(group_studies(parts), parts, root)
+    del parts
 
-    folders = [common_folder(files) for files in groups]
-    evidence = _pseudonyms(groups)
-    pseudonyms = distinct(evidence)
-    every_ids = [_origin(files) for files in groups]
-    names = _names(folders, pseudonyms, root)
+    every_ids = [identifiers_of(group) for group in groups]
+    contents = [tuple(files for part in group for files in part.files) for group in groups]
+    folders = [common_folder(group, root) for group in groups]
+    known = _identities(groups, folders, [ids.study_uid for ids in every_ids], contents, map)
+    names = _names(folders, known, root)
     located = [Located(*study) for study in zip(names, folders, every_ids, strict=True)]
     patients = identify(located, root, reading)
-
-    owners: dict[tuple[str, Identifiers], str] = {}
-    for index, ids in enumerate(every_ids):
-        files, groups[index] = groups[index], []
-        # A copy of a study belongs to the same patient, in whichever folder it lies.
-        owner = owners.setdefault((evidence[index], ids), patients[index].key)
-        study = Study(
-            name=names[index],
-            patient=owner if ids.study_uid else patients[index].key,
-            pseudonym=pseudonyms[index],
-            scanner=ids.scanner,
-            synthetic=any(header.identifiers and header.identifiers.synthetic for header in files),
-            patient_names=patients[index].names,
-            non_lumbar=is_non_lumbar(f"{ids.body_part} {ids.study_description}"),
-        )
-        study = _fill(study, files, reading)
-        skipped = study.skipped + [
-            Skipped(h.path, h.problem, h.damaged) for h in strays.pop(index, [])
-        ]
-        yield replace(study, skipped=sorted(skipped, key=lambda file: natural_order(file.path)))
-
-
-def read_folder(root: Path, mapper: Mapper) -> list[Header]:
-    """A header for every file under the root, in natural order."""
-    paths = [one for path in walk(root) for one in (members(path) if is_archive(path) else [path])]
-    if not paths:
-        raise InputError(f"{root}: the folder holds no files.")
-    batches = [paths[i : i + FILES_IN_A_BATCH] for i in range(0, len(paths), FILES_IN_A_BATCH)]
-    shared: dict[Any, Any] = {}
-
-    def share(value: Any) -> Any:
-        return shared.setdefault(value, value)
-
+    # A copy of a study belongs to the same patient, and so do the studies that lie beside it.
+    same: dict[str, str] = {}
+    for patient, identity in zip(patients, known, strict=True):
+        keys = {_last(same, key) for key in (patient.key, patients[identity.original].key)}
+        same |= dict.fromkeys(keys - {min(keys)}, min(keys))
     return [
-        header._replace(
-            identifiers=share(header.identifiers),
-            frames=tuple(f._replace(acquisition=share(f.acquisition)) for f in header.frames),
+        IndexedStudy(
+            name=names[place],
+            patient=_last(same, patient.key),
+            pseudonym=identity.pseudonym,
+            patient_names=patient.names,
+            earlier_pseudonyms=identity.earlier,
+            notes=tuple(filter(None, [patient.note, _copy_note(place, known)])),
+            uid=every_ids[place].study_uid,
+            reading=reading,
+            contents=contents[place],
         )
-        for batch in mapper(_read_batch, batches)
-        for header in batch
+        for place, (patient, identity) in enumerate(zip(patients, known, strict=True))
     ]
 
 
-def _read_batch(paths: list[Path]) -> list[Header]:
-    return list(builtins.map(read_header, paths))
+def _identities(
+    groups: list[Group],
+    folders: list[Path],
+    uids: list[str],
+    contents: list[tuple[Files, ...]],
+    map: Mapper,
+) -> list[Identity]:
+    """Of several copies, the original is the fullest, and then the one least deep in folders."""
+    images = [sum(part.images for part in group) for group in groups]
+    order = sorted(range(len(groups)), key=lambda n: (-images[n], len(folders[n].parts)))
+    found = identities([uids[n] for n in order], [contents[n] for n in order], map)
+    by_place = dict(zip(order, found, strict=True))
+    return [by_place[n]._replace(original=order[by_place[n].original]) for n in range(len(groups))]
 
 
-def _place_strays(
-    strays: list[Header], groups: list[list[Header]], root: Path
-) -> dict[int, list[Header]]:
-    """Gives each stray file to the nearest study. Damaged scans far from any become a group."""
-    first_under: dict[Path, int] = {}
-    for index, files in enumerate(groups):
-        for folder in {header.path.parent for header in files}:
-            for above in (folder, *folder.parents):
-                first_under.setdefault(above, index)
-    study_folders = {common_folder(files) for files in groups}
-    placed, apart = defaultdict(list), defaultdict(list)
-    for header in strays:
-        parents = [folder for folder in header.path.parents if folder.is_relative_to(root)]
-        depth = next((i for i, folder in enumerate(parents) if folder in first_under), None)
-        if depth is None:
-            apart[root].append(header)
-        elif header.damaged and depth and not study_folders.intersection(parents):
-            apart[parents[depth - 1]].append(header)
-        else:
-            placed[first_under[parents[depth]]].append(header)
-    groups += apart.values()
-    return placed
+def _last(links: dict[str, str], key: str) -> str:
+    while key in links:
+        key = links[key]
+    return key
 
 
-def _origin(files: list[Header]) -> Identifiers:
-    """The commonest, so that neither a file's name nor a screenshot's maker decides."""
-    counts = Counter(
-        header.identifiers._replace(
-            series_uid="", reference_uid="", series_number=None, description=""
-        )
-        for header in files
-        if header.identifiers
-    )
-    return max(counts, key=lambda ids: (counts[ids], repr(ids)), default=Identifiers())
+def _copy_note(place: int, known: list[Identity]) -> str:
+    original = known[place].original
+    return "" if original == place else f"It is a copy of study {known[original].pseudonym}."
 
 
-def _pseudonyms(groups: list[list[Header]]) -> list[str]:
-    uids = [_origin(files).study_uid for files in groups]
-    uses = Counter(uids)
-    return [
-        pseudonym([uid] if uid and uses[uid] == 1 else [uid, *_pixel_digests(files)])
-        for uid, files in zip(uids, groups, strict=True)
-    ]
-
-
-def _pixel_digests(files: list[Header]) -> list[str]:
-    return sorted({pixel_digest(header) for header in files if header.frames})
-
-
-def _names(folders: list[Path], pseudonyms: list[str], root: Path) -> list[str]:
+def _names(folders: list[Path], known: list[Identity], root: Path) -> list[str]:
     own = root.resolve().name
-    names = [own if folder == root else folder.relative_to(root).as_posix() for folder in folders]
+    names = ["/".join(folder.relative_to(root).parts) or own for folder in folders]
     uses = Counter(names)
     return [
-        name if uses[name] == 1 else f"{name} ({alias})"
-        for name, alias in zip(names, pseudonyms, strict=True)
+        name if uses[name] == 1 else f"{name} ({identity.pseudonym})"
+        for name, identity in zip(names, known, strict=True)
     ]
 
 
-def _fill(study: Study, files: list[Header], reading: Reading) -> Study:
-    images = sum(len(header.frames) for header in files)
-    if not images:
-        skipped = [Skipped(header.path, header.problem, header.damaged) for header in files]
-        reason = f"No readable DICOM image: {'; '.join(sorted({h.problem for h in files}))}."
-        return replace(study, problem=reason, skipped=skipped)
+def _filled(study: Study, headers: list[Header], reading: Reading) -> Study:
+    counts = Counter(header.identifiers for header in headers if header.identifiers)
+    scanners: Counter[str] = Counter()
+    for ids, count in counts.items():
+        scanners[ids.scanner] += count
+    non_lumbar = sum(
+        count
+        for ids, count in counts.items()
+        if is_non_lumbar(f"{ids.body_part} {ids.study_description}")
+    )
+    study = replace(
+        study,
+        scanner=max(scanners, key=lambda name: (scanners[name], name), default=""),
+        synthetic=any(ids.synthetic for ids in counts),
+        non_lumbar=2 * non_lumbar > counts.total(),
+    )
+    images = sum(len(header.frames) for header in headers)
     if images > MAX_IMAGES_IN_A_STUDY:
-        skipped = [Skipped(header.path, "the study failed") for header in files]
-        reason = f"Past the limit of {MAX_IMAGES_IN_A_STUDY:,} images in a study."
-        return replace(study, problem=reason, skipped=skipped)
-    contents = sort_files(files, reading)
+        skipped = [Skipped(header.path, "the study failed", unread=True) for header in headers]
+        problem = f"Past the limit of {MAX_IMAGES_IN_A_STUDY:,} images in a study."
+        return replace(study, problem=problem, skipped=skipped)
+    found = sort_files(headers, reading)
+    skipped = sorted(found.skipped, key=lambda file: natural_order(file.path))
+    if not images:
+        reasons = sorted({file.reason for file in skipped if file.unread})
+        return replace(study, problem=f"No readable scan: {'; '.join(reasons)}.", skipped=skipped)
+    if unread := sum(file.unread for file in skipped):
+        found.notes.append(f"Files that look like scans but could not be read: {unread}.")
     if study.non_lumbar:
-        contents.notes.append("The headers name a part of the body other than the lumbar spine.")
-    return replace(study, series=contents.series, skipped=contents.skipped, notes=contents.notes)
+        found.notes.append("The headers name a part of the body other than the lumbar spine.")
+    return replace(study, series=found.series, skipped=skipped, notes=found.notes)

@@ -18,7 +18,7 @@ class Identifiers(NamedTuple):
     study_uid: str = ""
     study_date: str = ""
     study_label: str = ""
-    """Tells apart the studies in one folder, in a format with no UIDs. Not for sharing."""
+    """In a format with no UIDs, the study's folder, which need not exist. Not for sharing."""
     series_uid: str = ""
     reference_uid: str = ""
     """Of the frame of reference. Positions compare only within one."""
@@ -61,6 +61,9 @@ class Header(NamedTuple):
     """Why there are no frames."""
     damaged: bool = False
     """Whether it seems to have been a scan, and so must not pass as a stray file."""
+    unknown_format: bool = False
+    transient: bool = False
+    """Whether the disk or the network failed, and not the file."""
     pixels_at: int = 0
     """Where the pixels start in the file."""
     instance_uid: str = ""

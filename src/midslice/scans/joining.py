@@ -25,6 +25,12 @@ def comparable(a: Series, b: Series) -> bool:
     return a.reference == b.reference or not (a.reference and b.reference)
 
 
+def far_above(scan: Scan, other: Series) -> bool:
+    """Whether the scan shows a higher part of the spine than the other series, such as the neck."""
+    lowest = min(image.centre[2] for image in images_of(scan))
+    return comparable(scan[0], other) and lowest - other.images[0].centre[2] > MAX_JOIN_GAP_MM
+
+
 def scans_among(series: list[Series], named: Sequence[Series]) -> list[Scan]:
     """The named series alone, or else each series with those of its protocol that complete it."""
     if own := [one for one in series if one in named]:

@@ -1,5 +1,6 @@
 """Reads a file's header or pixels, with the reader of its format."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,12 +9,13 @@ import numpy as np
 
 from midslice.errors import InputError, TransientError, located
 from midslice.imaging.plane import Plane
-from midslice.scans.files import START_BYTES, looks_like_a_scan
+from midslice.scans.files import START_BYTES
 from midslice.scans.geometry import standard_plane
 from midslice.scans.header import Header
 from midslice.scans.readers.archives import is_archive, open_file, refusal
 from midslice.scans.readers.catalogue import Reader, reader_for
 from midslice.scans.study import Image
+from midslice.scans.unread import looks_like_a_scan
 
 
 def load_image(image: Image, coarsest_mm: float | None = None) -> Plane:
@@ -43,8 +45,20 @@ def read_header(path: Path) -> Header:
         with _reading():
             return _reader(path).read_header(path)
     except _UnknownFormatError as error:
-        return Header(path, problem=str(error), damaged=looks_like_a_scan(path))
+        return Header(
+            path, problem=str(error), damaged=looks_like_a_scan(path), unknown_format=True
+        )
+    except TransientError as error:
+        # A link to nowhere, or a file that the user may not read, stays so until it changes.
+        lasting = isinstance(error.__cause__, PermissionError) or _is_broken_link(path)
+        return Header(path, problem=str(error), damaged=True, transient=not lasting)
     except InputError as error:
+        # The listing gives a folder only where it could not be listed.
+        if path.is_dir():
+            passing = os.access(path, os.R_OK | os.X_OK)
+            return Header(
+                path, problem="the folder cannot be listed", damaged=True, transient=passing
+            )
         return Header(path, problem=str(error), damaged=True)
 
 
@@ -61,12 +75,16 @@ class _UnknownFormatError(InputError):
     pass
 
 
+def _is_broken_link(path: Path) -> bool:
+    return os.path.islink(path) and not os.path.exists(path)  # noqa: PTH110, PTH114
+
+
 def _reader(path: Path) -> Reader:
     with open_file(path) as file:
         start = file.read(START_BYTES)
     if reader := reader_for(path, start):
         return reader
-    raise _UnknownFormatError("not a DICOM file" if start else "the file is empty")
+    raise _UnknownFormatError("not a scan" if start else "the file is empty")
 
 
 @contextmanager

@@ -4,11 +4,21 @@ import hashlib
 import re
 import unicodedata
 
+from midslice.scans.readers.archives import without_archive_endings
+
 _PLACEHOLDER = re.compile(
     r"[\W_0x]*|anon(ym[a-z]*)?([\W_]*(id|patient|name|anon(ym[a-z]*)?))?|unknown|none|null|n/?a"
     r"|removed|redacted|de-?identified|(no|patient)?[\W_]*(id|name)|patient|dummy",
     re.IGNORECASE,
 )
+_PATIENT_LIKE = re.compile(
+    r"\d{1,7}|(p|pt|id|pat|patient|sub|subj|subject|case)([\W_]*\d+|[\W_]+\w+)", re.IGNORECASE
+)
+
+
+def is_patient_like(folder: str) -> bool:
+    """Whether a folder is named as 0007 and sub-07 are."""
+    return bool(_PATIENT_LIKE.fullmatch(without_archive_endings(folder)))
 
 
 def is_placeholder(text: str) -> bool:

@@ -36,7 +36,7 @@ def parallel_stacks(images: list[Image]) -> list[list[Image]]:
 def into_slabs(images: list[Image]) -> list[list[Image]]:
     """Head to foot, within and between slabs. No two images may be at the same place."""
     stacks = parallel_stacks(images)
-    step = _usual_step(stacks)
+    step = usual_step(stacks)
     slabs = [slab for stack in stacks for slab in _runs(stack, step)]
     return sorted(slabs, key=lambda slab: -middle_height(slab))
 
@@ -46,12 +46,12 @@ def middle_height(slab: list[Image]) -> float:
 
 
 def missing_slices(slabs: list[list[Image]]) -> int:
-    step = _usual_step(slabs)
+    step = usual_step(slabs)
     gaps = [height_above(a, b) for slab in slabs for a, b in pairwise(slab)]
     return sum(max(round(gap / step) - 1, 0) for gap in gaps)
 
 
-def _usual_step(stacks: list[list[Image]]) -> float:
+def usual_step(stacks: list[list[Image]]) -> float:
     usual = thickness(stacks[0][0])
     # Where parallel slabs overlap, a slice's neighbour in its own slab is the next but one.
     gaps = []

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from midslice.imaging.plane import Geometry
+from midslice.imaging.plane import Geometry, Vector
 
 Weighting = Literal["t1", "t2", "other", "unknown"]
 """`other` is known to be neither, as STIR and proton density are."""
@@ -43,6 +43,21 @@ class Skipped:
     reason: str
     unread: bool = False
     """Whether it looks like a scan, and could not be read."""
+    transient: bool = False
+    """Whether the disk or the network failed, so that it may be read another time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """A slice of an axial series whose file is damaged, empty or missing."""
+
+    reason: str
+    """A phrase that may be shared, such as "the pixel data is missing or cut short"."""
+    path: Path | None = None
+    """None for a missing file."""
+    centre: Vector | None = None
+    """Where the slice lies, or would. None if that is unknown, so it may be near any disc."""
+    normal: Vector | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +72,7 @@ class Series:
     sagittal series is one slab, from the patient's right to their left."""
     copies: list[tuple[Image, Image]] = field(default_factory=list)
     """Each further image at a position, with the one that was kept."""
+    damage: list[Damage] = field(default_factory=list)
     description: str = ""
     """Free text from the header, so not for sharing."""
     uid: str = ""
@@ -114,4 +130,7 @@ class Study:
     non_lumbar: bool = False
     """Whether the headers name another part of the body."""
     earlier_pseudonyms: tuple[str, ...] = ()
-    """What models of format 1 may have called this study."""
+    """For a study that lies there twice, the other pseudonyms that it has or had. To ask whether
+    a model has seen a study, use `pseudonyms.is_among`."""
+    uid: str = field(default="", repr=False)
+    """Its StudyInstanceUID, which is not for sharing."""

@@ -10,7 +10,7 @@ from midslice.scans.pictures import open_picture
 
 
 def read_header(path: Path) -> Header:
-    return Header(path, problem="not a DICOM file")
+    return Header(path, problem="not a scan")
 
 
 def read_plane(path: Path, frame: int, coarsest_mm: float | None) -> Plane:

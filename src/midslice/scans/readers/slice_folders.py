@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from midslice.errors import InputError
 from midslice.scans.files import is_picture, walk, weighting_folders
-from midslice.scans.find import Mapper, read_folder
 from midslice.scans.header import Header
-from midslice.scans.identity import distinct, pseudonym
+from midslice.scans.listing import Mapper, read_folder
 from midslice.scans.load import pixel_digest, read_header
 from midslice.scans.pairing import match
+from midslice.scans.pseudonyms import distinct, pseudonym
 from midslice.scans.study import Image, Series, Skipped, Study
 from midslice.settings.reading import Reading
 

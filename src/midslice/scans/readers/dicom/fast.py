@@ -148,7 +148,7 @@ def _items(
 ) -> tuple[list[Elements], int]:
     if depth >= MAX_DEPTH:
         raise _UnusualError
-    items = []
+    items: list[Elements] = []
     while end is None or at < end:
         group, element, length = _without_vr(data, at)
         at += 8
@@ -168,4 +168,4 @@ def _decoded(raw: bytes, found: Elements) -> str:
     encoding = _ENCODINGS.get(found.text("SpecificCharacterSet"))
     if not encoding or 27 in raw:  # an escape changes the character set
         raise _UnusualError
-    return raw.decode(encoding)
+    return raw.decode(encoding).rstrip("=")  # a name may end in an empty group

@@ -30,7 +30,7 @@ def read_header(path: Path) -> Header:
             elements = parsed.elements
             if "DirectoryRecordSequence" in elements.sequences:
                 return Header(path, problem="a DICOMDIR index; the images are read directly")
-            identifiers, acquisition = _interpreted(elements)
+            identifiers, acquisition = interpreted(elements)
             header = Header(path, identifiers)
             if elements.text("Modality") not in ("MR", "") and not elements.text("Rows"):
                 return Header(path, problem="holds no image")
@@ -74,11 +74,11 @@ def _frames(
             series_number=identifiers.series_number,
             thickness_mm=thickness if thickness > 0 else None,
         )
-        frames.append(Frame(image, _interpreted(own)[1] if enhanced else acquisition, bool(stored)))
+        frames.append(Frame(image, interpreted(own)[1] if enhanced else acquisition, bool(stored)))
     return tuple(frames)
 
 
-def _interpreted(elements: Elements) -> tuple[Identifiers, Acquisition]:
+def interpreted(elements: Elements) -> tuple[Identifiers, Acquisition]:
     return _of_series(tuple((elements.values | dict.fromkeys(_OF_ONE_IMAGE, "")).items()))
 
 

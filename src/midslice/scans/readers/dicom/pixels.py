@@ -52,7 +52,8 @@ def frame_bytes(elements: Elements) -> int:
 
 def fragments(file: BinaryIO, parsed: Parsed, size: int) -> list[tuple[int, int]]:
     """Where each piece of compressed pixel data starts, and its length."""
-    found, at = [], parsed.data_at or size
+    found: list[tuple[int, int]] = []
+    at = parsed.data_at or size
     while at + 8 <= size and len(found) < _MAX_FRAGMENTS:
         file.seek(at)
         tag, length = struct.unpack("<4sL", file.read(8))
