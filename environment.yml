@@ -36,6 +36,7 @@ dependencies:
   - typer>=0.19
   - pip:
       - highdicom
+      - python-gdcm
       - snakemake>=9.27
       - snakemake-executor-plugin-slurm
       - --editable .

@@ -140,6 +140,25 @@ def test_twelve_bit_jpeg_agrees_with_gdcm(tmp_path):
         load_plane(path)
 
 
+def test_the_sixteen_bit_lossy_jpeg_that_gdcm_writes(tmp_path):
+    pixels = np.minimum(PIXELS * 2, 4095)
+    path = str(save(make_image(pixels, PLACE, **TWELVE_BITS), tmp_path / "a"))
+    reader, codec, change = gdcm.ImageReader(), gdcm.JPEGCodec(), gdcm.ImageChangeTransferSyntax()
+    reader.SetFileName(path)
+    reader.Read()
+    codec.SetLossless(False)
+    change.SetTransferSyntax(gdcm.TransferSyntax(gdcm.TransferSyntax.JPEGExtendedProcess2_4))
+    change.SetUserCodec(codec)
+    change.SetInput(reader.GetImage())
+    assert change.Change()
+    writer = gdcm.ImageWriter()
+    writer.SetFileName(path)
+    writer.SetFile(reader.GetFile())
+    writer.SetImage(change.GetOutput())
+    assert writer.Write()
+    assert np.abs(load_plane(Path(path)).pixels - pixels).max() < 20
+
+
 @pytest.mark.parametrize(("offset", "kind"), [(0, np.uint16), (-900, np.int16)])
 @pytest.mark.parametrize(("coarsest", "step"), [(1.3, 1), (1.5, 2), (3, 4)])
 def test_jpeg_2000_at_a_lower_resolution_stays_in_place(tmp_path, offset, kind, coarsest, step):

@@ -3,6 +3,9 @@
 import io
 import math
 import struct
+import subprocess
+import sys
+from pathlib import Path
 from typing import Any
 
 import imagecodecs
@@ -15,9 +18,10 @@ _JPEG, _JPEG_2000, _JP2_BOXES = b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x
 STARTS_OF_FRAMES = (_JPEG, _JPEG_2000, _JP2_BOXES)
 
 _JPEG_END = b"\xff\xd9"
-_JPEG_LS_FRAME = 0xF7
-_JPEG_FRAMES = (0xC0, 0xC1, 0xC2, 0xC3, _JPEG_LS_FRAME)
+_LOSSLESS_FRAME, _JPEG_LS_FRAME = 0xC3, 0xF7
+_JPEG_FRAMES = (0xC0, 0xC1, 0xC2, _LOSSLESS_FRAME, _JPEG_LS_FRAME)
 _MOST_HALVINGS = 2
+_MOST_SECONDS = 60
 _UNDECODABLE = "the compressed pixel data cannot be decoded"
 
 
@@ -34,7 +38,13 @@ def decode(
             out = bytearray(shape[0] * shape[1] * kind.itemsize)
             decoded = imagecodecs.dicomrle_decode(data, kind, out=out)
             pixels, step = np.frombuffer(decoded, kind).reshape(shape), 1
-    except (RuntimeError, ValueError, IndexError, struct.error) as error:
+    except (
+        RuntimeError,
+        ValueError,
+        IndexError,
+        struct.error,
+        subprocess.SubprocessError,
+    ) as error:
         raise InputError(_UNDECODABLE) from error
     return pixels.astype(kind, copy=False), step
 
@@ -47,8 +57,24 @@ def _jpeg(data: bytes, shape: tuple[int, int]) -> Array:
     # libjpeg would fill in a missing end with grey.
     if _JPEG_END not in data[at:]:
         raise InputError(_UNDECODABLE)
-    decoder = imagecodecs.jpegls_decode if marker == _JPEG_LS_FRAME else imagecodecs.jpeg8_decode
-    return np.asarray(decoder(data)).reshape(shape)
+    if marker == _JPEG_LS_FRAME:
+        return np.asarray(imagecodecs.jpegls_decode(data)).reshape(shape)
+    try:
+        return np.asarray(imagecodecs.jpeg8_decode(data)).reshape(shape)
+    except imagecodecs.Jpeg8Error:
+        return _odd_jpeg(data, shape, 16 if data[at + 4] > 8 else 8, marker == _LOSSLESS_FRAME)
+
+
+def _odd_jpeg(data: bytes, shape: tuple[int, int], bits: int, lossless: bool) -> Array:
+    program = Path(__file__).with_name("odd_jpeg.py")
+    command = [sys.executable, "-P", str(program), *map(str, (*shape, bits, int(lossless)))]
+    done = subprocess.run(
+        command, input=data, capture_output=True, timeout=_MOST_SECONDS, check=True
+    )
+    pixels = np.frombuffer(done.stdout, f"u{bits // 8}").reshape(shape)
+    # GDCM's own 16-bit lossy images come back raised by half of their range.
+    raised = not lossless and bits == 16 and pixels.min() > 2**14
+    return np.maximum(pixels, 2**15) - 2**15 if raised else pixels
 
 
 def _jpeg_2000(data: bytes, shape: tuple[int, int], most: float) -> tuple[Array, int]:

@@ -88,9 +88,13 @@ def _stored(
         if len(data) < frame_bytes(elements):
             raise InputError(CUT_SHORT)
         pixels, step = np.frombuffer(data, kind).reshape(rows, columns), 1
+    used = elements.integer("BitsStored") or bits
+    if not 0 < used < bits:
+        return pixels, step
+    if parsed.encapsulated and kind.kind == "u":  # lossy compression may overshoot
+        return np.minimum(pixels, 2**used - 1), step
     # The bits above those stored may hold anything, and a sign must be carried through them.
-    unused = bits - (elements.integer("BitsStored") or bits)
-    return (pixels << unused >> unused if 0 < unused < bits else pixels), step
+    return pixels << (bits - used) >> (bits - used), step
 
 
 def _compressed_frame(
