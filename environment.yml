@@ -14,6 +14,7 @@ dependencies:
   - jinja2
   - loky>=3.5
   - matplotlib-base>=3.10
+  - nibabel>=5.2
   - numba
   - numpy>=2
   - openpyxl

@@ -31,6 +31,8 @@ reading:
   t2_descriptions: []
   # Who a study belongs to: its PatientID, its folder, or (auto) the PatientID if it is real.
   patient_from: auto
+  # A table that states studies' patients and series, and overrides every guess.
+  sample_sheet: null
 
 # The synthetic data set, used only while data.root is null.
 phantom:

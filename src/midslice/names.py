@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from midslice.tables import whole_number
 
@@ -23,3 +23,12 @@ def usual_spellings(names: Sequence[str]) -> dict[str, str]:
     counts = Counter(names)
     usual = {name_key(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
     return {name: usual[name_key(name)] for name in counts}
+
+
+def unique_names(choices: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """For each key, the first of its names that no other key has, or else the key itself."""
+    owners = Counter(name for names in choices.values() for name in set(map(name_key, names)))
+    return {
+        key: next((name for name in names if name and owners[name_key(name)] == 1), key)
+        for key, names in choices.items()
+    }

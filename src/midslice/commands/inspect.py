@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from midslice.commands.display import say
 from midslice.errors import InputError, attempt
 from midslice.scans.axial import Axial, SlicePair
 from midslice.scans.choose import choose_axial, choose_sagittal, listed, skipped_files
+from midslice.scans.sample_sheet import write_sample_sheet
 from midslice.scans.study import Series, Skipped, Study
 
 WEIGHTINGS = {"t1": "T1", "t2": "T2", "other": "other weighting", "unknown": "unknown weighting"}
@@ -50,9 +52,15 @@ def inspect_study(study: Study) -> Inspection:
     )
 
 
-def inspect(studies: Iterable[Study], as_json: bool = False) -> None:
-    """Prints each study. Raises InputError if none is usable."""
+def inspect(
+    studies: Iterable[Study], as_json: bool = False, write_sheet: Path | None = None
+) -> None:
+    """Prints each study, and can write a sample sheet. Raises InputError if none is usable."""
+    if write_sheet and write_sheet.exists():
+        raise InputError(f"{write_sheet} exists, and may hold your edits. Name a new file.")
     inspections = list(map(inspect_study, studies))
+    if write_sheet:
+        write_sample_sheet(write_sheet, ((i.study, i.axial, i.sagittal) for i in inspections))
     if as_json:
         print(json.dumps(list(map(described, inspections)), indent=2))
     else:

@@ -25,11 +25,10 @@ from midslice.labels.table import Label, read_labels
 from midslice.labels.table_matching import match_table
 from midslice.names import name_key
 from midslice.scans.axial import Need
-from midslice.scans.find import read_studies
+from midslice.scans.find import index_studies
 from midslice.scans.listing import Mapper
 from midslice.scans.lookup import STATED, Found, StudyLookup, stated_patients
 from midslice.scans.readers.archives import file_exists, is_archive
-from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
 from midslice.scans.study import Study
 from midslice.settings.reading import Reading
 
@@ -37,6 +36,8 @@ DEFAULT_TABLE = "labels.csv"
 
 Source = Literal["table", "public", "rsna"]
 """A user's table, the Lumbar Spine MRI Dataset's slice numbers, or RSNA 2024's coordinates."""
+Step = Literal["unreadable", "unlabelled", "no_scans"]
+"""A study has no usable slices, or no usable labels; or labels have no study."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class LeftOut:
     name: str
     """Private."""
     reason: str
+    step: Step
+    patient: str = ""
+    """Private. Empty for labels with no scans."""
 
 
 @dataclass(frozen=True)
@@ -135,11 +139,8 @@ def label_studies(
     """Reads the scans and matches the labels. By default the need is `reading.sequences`."""
     # Reading the table first means that a mistake in it is reported before the long work.
     file = read_label_file(root, labels)
-    if lacks_geometry(root):
-        owners = {Path(row.file).stem: row.patient or row.study for row in file.rows if row.file}
-        studies = folder_studies(root, reading, owners)
-    else:
-        studies = list(read_studies(root, reading, map))
+    owners = {Path(row.file).stem: row.patient or row.study for row in file.rows if row.file}
+    studies = (study.load() for study in index_studies(root, reading, map, owners))
     return file.match(studies, root, need or reading.sequences)
 
 
@@ -196,15 +197,16 @@ def _left_out(
     reasons = {study.name: error.reason for error in matches.unmatched for study in error.studies}
     reasons |= {one.study.name: one.reason for one in matches.failed}
 
-    def reason(study: Study) -> str:
-        if study.patient in labelled_patients:
-            return "The patient's labels belong to another study."
-        return "No labels."
+    def left_out(study: Study) -> LeftOut:
+        failed = failure(study, need)
+        has_labels = study.patient in labelled_patients
+        unlabelled = "The patient's labels belong to another study." if has_labels else "No labels."
+        reason = failed or reasons.get(study.name, unlabelled)
+        step: Step = "unreadable" if failed else "unlabelled"
+        return LeftOut(study.pseudonym, study.name, reason, step, study.patient)
 
+    no_scans = "The table labels a patient or study that has no scans."
     return [
-        LeftOut(s.pseudonym, s.name, reasons.get(s.name) or failure(s, need) or reason(s))
-        for s in studies
-    ] + [
-        LeftOut(place, name, "The table labels a patient or study that has no scans.")
-        for name, place in matches.without_scans.items()
+        *map(left_out, studies),
+        *(LeftOut(at, name, no_scans, "no_scans") for name, at in matches.without_scans.items()),
     ]

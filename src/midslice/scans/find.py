@@ -2,19 +2,24 @@
 
 import builtins
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import MappingProxyType
 
 from midslice.errors import InputError
+from midslice.names import name_key
 from midslice.scans.files import natural_order
 from midslice.scans.grouping import Group, common_folder, group_studies, identifiers_of, with_strays
 from midslice.scans.header import Header
 from midslice.scans.identity import Located, identify
 from midslice.scans.kinds import is_non_lumbar
 from midslice.scans.listing import Files, Mapper, list_parts
+from midslice.scans.lookup import stated_patients
 from midslice.scans.pseudonyms import Identity, identities
+from midslice.scans.readers.rsna_series import with_rsna_series
 from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
+from midslice.scans.sample_sheet import SheetRow, read_sample_sheet
 from midslice.scans.series import sort_files
 from midslice.scans.study import Skipped, Study
 from midslice.settings.reading import Reading
@@ -36,6 +41,9 @@ class IndexedStudy:
     reading: Reading
     contents: tuple[Files, ...] | Study
     """Slices with no position are few, and are kept whole."""
+    patient_note: str = ""
+    """The guess that joined it to other studies, or parted it from them."""
+    stated: SheetRow | None = None
 
     def load(self) -> Study:
         if isinstance(self.contents, Study):
@@ -43,13 +51,14 @@ class IndexedStudy:
         else:
             headers = [header for files in self.contents for header in files.headers()]
             study = _filled(Study(self.name, "", "", uid=self.uid), headers, self.reading)
+            study = with_rsna_series(study)
         return replace(
-            study,
+            self.stated.apply(study) if self.stated else study,
             patient=self.patient,
             pseudonym=self.pseudonym,
             patient_names=self.patient_names,
             earlier_pseudonyms=self.earlier_pseudonyms,
-            notes=[*self.notes, *study.notes],
+            notes=[*filter(None, [self.patient_note]), *self.notes, *study.notes],
         )
 
 
@@ -58,12 +67,41 @@ def read_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> It
     return (study.load() for study in index_studies(root, reading, map))
 
 
-def index_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> list[IndexedStudy]:
-    """Every study under the root. Each file is in one study's series or among its skipped."""
+def index_studies(
+    root: Path,
+    reading: Reading,
+    map: Mapper = builtins.map,
+    owners: Mapping[str, str] = MappingProxyType({}),
+) -> list[IndexedStudy]:
+    """Every study under the root. Each file is in one study's series or among its skipped.
+
+    For slices with no position, `owners` gives the patient by the file's stem.
+    """
+    if reading.sample_sheet is None:
+        return _as_guessed(root, reading, map, owners)
+    sheet = read_sample_sheet(reading.sample_sheet)
+    studies = _as_guessed(root, reading, map, owners)
+    rows = sheet.match(studies)
+    patients = stated_patients(studies, {name: r.patient for name, r in rows.items() if r.patient})
+    return [_as_stated(one, patients[one.name], rows.get(one.name)) for one in studies]
+
+
+def _as_stated(study: IndexedStudy, patient: str, row: SheetRow | None) -> IndexedStudy:
+    study = replace(study, patient=patient, stated=row)
+    if not (row and row.patient):
+        return study
+    agrees = name_key(row.patient) in {name_key(name) for name in study.patient_names}
+    names = study.patient_names if agrees else (row.patient,)
+    return replace(study, patient_names=names, patient_note="")
+
+
+def _as_guessed(
+    root: Path, reading: Reading, map: Mapper, owners: Mapping[str, str]
+) -> list[IndexedStudy]:
     if lacks_geometry(root):
         return [
             IndexedStudy(s.name, s.patient, s.pseudonym, s.patient_names, (), (), "", reading, s)
-            for s in folder_studies(root, reading)
+            for s in folder_studies(root, reading, owners)
         ]
     root = root.absolute()
     parts = list_parts(root, reading, map)
@@ -92,7 +130,8 @@ def index_studies(root: Path, reading: Reading, map: Mapper = builtins.map) -> l
             pseudonym=identity.pseudonym,
             patient_names=patient.names,
             earlier_pseudonyms=identity.earlier,
-            notes=tuple(filter(None, [patient.note, _copy_note(place, known)])),
+            notes=tuple(filter(None, [_copy_note(place, known)])),
+            patient_note=patient.note,
             uid=every_ids[place].study_uid,
             reading=reading,
             contents=contents[place],

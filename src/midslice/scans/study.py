@@ -1,6 +1,6 @@
 """A study as it was read, whatever its format: every series, with no choice made among them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -134,3 +134,9 @@ class Study:
     a model has seen a study, use `pseudonyms.is_among`."""
     uid: str = field(default="", repr=False)
     """Its StudyInstanceUID, which is not for sharing."""
+
+    def refused(self, problem: str) -> "Study":
+        """The study with this problem, and all its files skipped."""
+        paths = dict.fromkeys(image.path for series in self.series for image in series.every_image)
+        skipped = self.skipped + [Skipped(path, "the study failed") for path in paths]
+        return replace(self, problem=problem, series=[], skipped=skipped)

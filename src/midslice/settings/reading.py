@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from midslice.settings.section import Section
+from midslice.settings.section import Section, UserPath
 
 
 class Reading(Section):
@@ -16,3 +16,5 @@ class Reading(Section):
     """The same for T2. Other series are told apart by repetition and echo time, then by name."""
     patient_from: Literal["auto", "header", "folder"] = "auto"
     """Who a study belongs to: its PatientID, its folder, or (auto) the PatientID if it is real."""
+    sample_sheet: UserPath | None = None
+    """A table that states studies' patients and series, and overrides every guess."""

@@ -20,7 +20,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, NamedTuple
 
@@ -52,6 +52,17 @@ _EXPANDS = f"the archive unpacks to more than {MAX_EXPANSION} times its size, wh
 class _Member(NamedTuple):
     size: int
     open: Callable[[], BinaryIO]
+
+
+class _Contents(dict[str, _Member]):
+    @cached_property
+    def folders(self) -> dict[str, list[str]]:
+        """The names of the files in each folder."""
+        found: dict[str, list[str]] = {}
+        for name in self:
+            folder, _, last = name.rpartition("/")
+            found.setdefault(folder or ".", []).append(last)
+        return found
 
 
 def is_archive(path: Path) -> bool:
@@ -107,12 +118,26 @@ def file_exists(path: Path) -> bool:
         return False
 
 
+def names_in(folder: Path) -> list[str]:
+    """The files in a folder, which may be an archive or lie in one."""
+    if folder.is_dir():
+        return os.listdir(folder)  # noqa: PTH208
+    contents, name = _locate(folder / "_")
+    return contents.folders.get(str(PurePosixPath(name).parent), [])
+
+
+def version(path: Path) -> tuple[int, int, int]:
+    """Changes with a file, or with the list of a folder's files. It keeps caches fresh."""
+    now = source_file(path).stat()
+    return now.st_size, now.st_mtime_ns, now.st_ctime_ns
+
+
 def _all_members(archive: Path) -> list[Path]:
     """The limits hold for the whole, or archives within archives would multiply them."""
     found: list[Path] = []
     unpacked = 0
 
-    def add(folder: Path, contents: dict[str, _Member]) -> None:
+    def add(folder: Path, contents: _Contents) -> None:
         nonlocal unpacked
         unpacked += sum(member.size for member in contents.values())
         _check_expansion(unpacked, packed)
@@ -120,7 +145,7 @@ def _all_members(archive: Path) -> list[Path]:
         for name in contents:
             path = folder / name
             inner = attempt(_contents, path) if is_archive(path) else None
-            if isinstance(inner, dict):
+            if isinstance(inner, _Contents):
                 add(path, inner)
             else:
                 found.append(path)
@@ -132,32 +157,34 @@ def _all_members(archive: Path) -> list[Path]:
 
 
 def _member(path: Path) -> _Member:
-    source = source_file(path)
-    if source != path:
-        folder, contents = source, _contents(source)
-        while (name := path.relative_to(folder).as_posix()) not in contents:
-            parents = PurePosixPath(name).parents
-            inner = next((str(above) for above in parents if str(above) in contents), None)
-            if inner is None or not is_archive(folder / inner):
-                break
-            folder /= inner
-            contents = _contents(folder)
-        else:
-            return contents[name]
-    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    contents, name = _locate(path)
+    if name not in contents:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+    return contents[name]
 
 
-def _contents(archive: Path) -> dict[str, _Member]:
+def _locate(path: Path) -> tuple[_Contents, str]:
+    """The innermost archive around the path, and the path's name in that."""
+    archive = source_file(path)
+    if archive == path:
+        return _Contents(), ""
+    contents = _contents(archive)
+    for above in reversed(path.parents[: len(path.parts) - len(archive.parts) - 1]):
+        if is_archive(above) and above.relative_to(archive).as_posix() in contents:
+            archive, contents = above, _contents(above)
+    return contents, path.relative_to(archive).as_posix()
+
+
+def _contents(archive: Path) -> _Contents:
     source = source_file(archive)
     if sum(is_archive(Path(part)) for part in archive.relative_to(source).parts) >= MAX_NESTING:
         raise InputError(f"past the limit of {MAX_NESTING} archives within one another")
     with _as_refusal():
-        now = source.stat()
-        return _index(archive.absolute(), (now.st_size, now.st_mtime_ns, now.st_ctime_ns))
+        return _index(archive.absolute(), version(source))
 
 
 @lru_cache(ARCHIVES_KEPT_OPEN)
-def _index(archive: Path, _version: tuple[int, int, int]) -> dict[str, _Member]:
+def _index(archive: Path, _version: object) -> _Contents:
     name = archive.name.lower()
     if name.endswith(_NOT_READ):
         raise InputError(f"only zip and tar archives are read. {_UNPACK}")
@@ -167,7 +194,7 @@ def _index(archive: Path, _version: tuple[int, int, int]) -> dict[str, _Member]:
         with file:
             file = _scratch_copy(file, decompress(file) if decompress else file)
     shared = _SharedFile(file)
-    contents: dict[str, _Member] = {}
+    contents = _Contents()
     uses: dict[str, int] = {}
     for stored, member in (_zip_members if name.endswith(".zip") else _tar_members)(shared):
         _check_count(len(contents))

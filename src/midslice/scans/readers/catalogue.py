@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, cast
 from midslice.imaging.plane import Plane
 from midslice.scans.files import is_picture, starts_as_dicom
 from midslice.scans.header import Header
+from midslice.scans.readers.volume_names import volume_ending
 
 
 class Reader(Protocol):
@@ -31,6 +32,7 @@ class Format(NamedTuple):
 
 
 FORMATS = (
+    Format(lambda path, _: bool(volume_ending(path)), "midslice.scans.readers.volumes"),
     Format(lambda _, start: starts_as_dicom(start), "midslice.scans.readers.dicom"),
     Format(lambda path, _: is_picture(path), "midslice.scans.readers.picture"),
 )
