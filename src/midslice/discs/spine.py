@@ -28,3 +28,5 @@ class Spine:
     """The next likeliest numbering, where the level is in doubt."""
     doubt: str = ""
     """Why the level is in doubt, as a sentence; empty when it is not."""
+    series: int = 0
+    """The index of the series that gave the positions. The patient may lie otherwise in another."""
