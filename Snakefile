@@ -10,3 +10,4 @@ rule all:
     default_target: True
     input:
         stamps_up_to("report"),
+        stamps_up_to("finder"),

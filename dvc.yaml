@@ -67,6 +67,12 @@ stages:
       - results/report.html: {persist: true}
       - results/tables: {persist: true}
       - results/figures: {persist: true}
+  finder:
+    cmd: snakemake finder --cores all --quiet rules progress host
+    deps: [results/plan/finder.key]
+    outs:
+      - results/finder: {persist: true}
+      - results/trained-finder: {persist: true}
 
 plots:
   - results/plots/repeats.csv:

@@ -268,3 +268,19 @@ fuzzy:
   learning_rate: 0.001
   # Share of features dropped before the output layer, in training.
   dropout: 0.2
+
+# Finder: train and measure your own weights. The defaults made the shipped ones.
+finder:
+  # Folders of sagittal slices, each with images.csv and, if it is labelled, discs.csv. With none,
+  # no finder is trained.
+  data: []
+  # Folders of pictures that show no lumbar spine. Every second picture is kept for testing.
+  negatives: []
+  # How many batches to train on.
+  steps: 8000
+  # Random crops in each batch.
+  batch_size: 64
+  # AdamW's highest learning rate.
+  learning_rate: 0.003
+  # Seeds the first weights and the crops.
+  seed: 0

@@ -14,6 +14,7 @@ include: "rules/common.smk"
 include: "rules/images.smk"
 include: "rules/methods.smk"
 include: "rules/results.smk"
+include: "rules/finder.smk"
 include: "rules/targets.smk"
 
 

@@ -32,12 +32,13 @@ EXPERIMENT_STAGES = (
     "model",
     "report",
 )
-STAGES = (*EXPERIMENT_STAGES,)
+STAGES = (*EXPERIMENT_STAGES, "finder")
 # What each stage also writes under results/, with names that never change.
 STABLE = {
     "evaluate": ("leaderboard.csv", "metrics.json", "plots"),
     "model": ("model",),
     "report": ("report.html", "tables", "figures"),
+    "finder": ("trained-finder",),
 }
 MANIFEST_PREFIX = "job-"
 STAMP_PREFIX = "stamp."

@@ -9,6 +9,7 @@ from midslice.datasets.catalogue import PICTURE_SOURCES
 from midslice.learners.catalogue import LEARNERS
 from midslice.reduction.catalogue import REDUCERS
 from midslice.settings.bayes import Bayes
+from midslice.settings.finder import Finder
 from midslice.settings.fuzzy import Fuzzy
 from midslice.settings.guided import Guided
 from midslice.settings.names import known_backbone, names_from, suggestion
@@ -174,6 +175,7 @@ class Settings(Section):
     bayes: Bayes = Bayes()
     guided: Guided = Guided()
     fuzzy: Fuzzy = Fuzzy()
+    finder: Finder = Finder()
 
     def variants(self) -> list[tuple[str, Variant]]:
         """Each leaderboard row that trains a network, with the name of its method."""

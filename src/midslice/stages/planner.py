@@ -12,6 +12,7 @@ from midslice.settings.project import Settings
 from midslice.stages.composite.jobs import plan_composite
 from midslice.stages.evaluate.jobs import plan_evaluate
 from midslice.stages.features.jobs import plan_features
+from midslice.stages.finder.jobs import plan_finder
 from midslice.stages.ingest.jobs import plan_ingest
 from midslice.stages.model.jobs import plan_model
 from midslice.stages.reduce.jobs import is_run, plan_reduce
@@ -50,7 +51,7 @@ class Plan:
 def make_plan(settings: Settings) -> Plan:
     inventory = Inventory()
     jobs = _experiment(settings, inventory) if settings.grid.methods else []
-    return Plan(jobs, inventory)
+    return Plan([*jobs, *plan_finder(settings, inventory)], inventory)
 
 
 def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:

@@ -38,6 +38,7 @@ def plan_report(
     settings: Settings, images: Images, methods: Sequence[Job], evaluated: Evaluated
 ) -> WriteReport:
     unused = METHODS.keys() - set(settings.grid.methods)
+    unused |= {"finder"}
     unused |= {"phantom"} if settings.data.root else set()
     hidden = LOCAL_SETTINGS | dict.fromkeys(unused, True)
     return WriteReport(

@@ -1,0 +1,1 @@
+"""Training and measuring the finder. Nothing here is imported to run it."""

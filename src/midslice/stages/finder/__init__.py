@@ -1,0 +1,1 @@
+"""Finder: train the network that finds the discs on sagittal images, and measure it."""
