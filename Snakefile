@@ -9,5 +9,4 @@ include: shipped("workflow") / "pipeline.smk"
 rule all:
     default_target: True
     input:
-        stamps_up_to("report"),
-        stamps_up_to("finder"),
+        every_stamp(),

@@ -1,13 +1,18 @@
 # A job's output is a manifest in the local store, named by a key of all that it depends on.
 # A stage's target then mirrors its jobs' results into results/STAGE, which DVC versions.
 
+from snakemake.settings.enums import PersistenceBackend
 from snakemake.utils import min_version
 
-from midslice.stages.workflow import print_failures, start
+from midslice.stages.workflow import print_failures, records_elsewhere, start
 
 min_version("9.27")
 
 STAMPS = start(workflow.is_main_process)
+
+if folder := records_elsewhere():
+    workflow.workflow_settings.persistence_backend = PersistenceBackend.DB
+    workflow.workflow_settings.persistence_backend_db_url = f"sqlite:///{folder.name}/records.db"
 
 
 include: "rules/common.smk"

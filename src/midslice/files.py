@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,15 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def remove_files(folder: Path, files: Iterable[Path]) -> None:
+    """Remove files in a folder, and any folder that this leaves empty."""
+    for file in files:
+        file.unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in file.relative_to(folder).parents:
+                (folder / parent).rmdir()
 
 
 def json_bytes(content: Any, indent: int | None = None) -> bytes:

@@ -33,8 +33,24 @@ def test_bfloat16_follows_the_processors_flags(flags, expected, tmp_path, monkey
     assert hardware.has_bfloat16() is expected
 
 
-def test_an_absent_gpu_is_an_error_only_when_asked_for(monkeypatch):
-    monkeypatch.setattr(hardware, "_has_cuda", lambda: False)
+OLD_DRIVER = "The NVIDIA driver on your system is too old"
+OLD_CARD = "CUDA error: no kernel image is available for execution on the device"
+
+
+@pytest.mark.parametrize(("cards", "cause"), [(0, "no GPU"), (1, OLD_DRIVER), (1, OLD_CARD)])
+def test_a_gpu_that_cannot_run_is_an_error_only_when_asked_for(
+    cards, cause, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "torch.py").write_text(
+        f"class cuda:\n    device_count = lambda: {cards}\n"
+        f"def ones(*_, device):\n    raise RuntimeError('{cause}\\nMore.')\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(hardware, "_has_driver", lambda: True)
+    monkeypatch.setattr(hardware, "_gpu_problem", hardware._gpu_problem.__wrapped__)
+
     assert hardware.resolve_device("auto") == "cpu"
-    with pytest.raises(InputError, match="no GPU"):
+    assert (f"{cause}. The processor is used." in capsys.readouterr().err) == bool(cards)
+    with pytest.raises(InputError, match=cause):
         hardware.resolve_device("cuda")

@@ -115,3 +115,8 @@ def test_a_broken_download_is_named(name, content, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=f"{name}: not a readable"):
         build_network(backbone_entry("timm:test_resnet"), tmp_path / name)
+
+
+def test_alexnet_takes_the_papers_227_pixels():
+    with torch.device("meta"):
+        assert build_network(BACKBONES["alexnet"], None).size == 227

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
 def test_a_bad_setting(project, settings, cause):
     work = project.set(settings).snakemake(status=None)
     assert cause in work.output
+    assert "SystemExit" not in work.output
     assert "register" not in work.stages
 
 

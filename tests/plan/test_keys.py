@@ -52,7 +52,7 @@ CHANGES = [
     ("phantom.seed", 1, EVERYTHING, {}),
     ("phantom.seed", 1, set(), ON_DISK),
     ("registration.method", "paper", REGISTER, {}),
-    ("grid.methods", ["features"], TRAIN, {}),
+    ("grid.methods", ["features", "bayes", "guided"], TRAIN, {}),
     ("grid.backbones", ["resnet18"], FEATURES, {}),
     ("grid.reducers", ["full", "pca"], REDUCE, {}),
     ("grid.learners", ["ld"], SEARCH, {}),
@@ -110,7 +110,9 @@ for method, changes in METHOD_CHANGES.items():
         if key not in changes:
             step = 1 if isinstance(value, int) else 0.01
             changes[key] = not value if isinstance(value, bool) else value + step
-        CHANGES.append((f"{method}.{key}", changes[key], TRAIN, {}))
+        # The features stage records the checksum of a new network's weights.
+        affected = TRAIN | {"features"} if key == "backbones" else TRAIN
+        CHANGES.append((f"{method}.{key}", changes[key], affected, {}))
 
 
 @pytest.fixture(autouse=True)
@@ -146,7 +148,13 @@ def test_a_key_reaches_what_it_affects(key, value, affected, start):
     assert changed == affected
 
 
-@pytest.mark.parametrize("start", [{}, ON_PICTURES | {"data.preprocess": "retina"}])
+@pytest.mark.parametrize(
+    "start",
+    [
+        {"grid.backbones": "all", "bayes.backbones": ["vgg16"]},
+        ON_PICTURES | {"data.preprocess": "retina"},
+    ],
+)
 def test_each_rule_names_all_the_stages_that_its_jobs_need(start):
     text = "".join(path.read_text() for path in shipped("workflow").glob("rules/*.smk"))
     rules = re.findall(r"input:(.*?)output:\s+\w+=manifest..(\w+)", text, re.DOTALL)

@@ -47,3 +47,7 @@ def gpus(wildcards):
 def stamps_up_to(stage):
     """The files that exist once a stage, and those that lead to it, are current in results/."""
     return STAMPS.get(stage, [])
+
+
+def every_stamp():
+    return sorted({stamp for stamps in STAMPS.values() for stamp in stamps})

@@ -14,6 +14,7 @@ use rule ingest_job as features_job with:
     input:
         images=results_of("composite"),
         weights=results_of("weights"),
+        weights_checksum=results_of("features"),
         waits_for=results_of("check"),
     output:
         features=manifest("features"),
@@ -45,6 +46,7 @@ use rule ingest_job as train_job with:
     input:
         images=results_of("composite"),
         weights=results_of("weights"),
+        weights_checksum=results_of("features"),
         waits_for=results_of("check"),
     output:
         predictions=manifest("train"),

@@ -5,6 +5,7 @@ torchvision, where that library calls its tensors something else.
 """
 
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from midslice.entries import Entry
 from midslice.errors import InputError
@@ -31,6 +32,27 @@ BACKBONES: dict[str, Entry] = {
     "mobilenet": _timm("mobilenetv1_100.ra4_e3600_r224_in1k"),
     "densenet121": _timm("densenet121.tv_in1k"),
     "densenet169": _timm("densenet169.tv_in1k"),
+}
+
+
+class Pin(NamedTuple):
+    sha256: str
+    """Of the file, or its start."""
+    revision: str | None = None
+    """The commit on Hugging Face that holds it."""
+
+
+# By the `name` option. A project pins any other network's weights when it first uses them.
+PINS = {
+    "alexnet": Pin("7be5be79"),
+    "densenet201.tv_in1k": Pin(
+        "0f5db56213cd09ba5b4c53ddcdab0ae1c9a11bbd8fc07f0da71b0c099b2fd971",
+        "8d2e0f14ef7363343a1a15d6535db01e161ab3a9",
+    ),
+    "resnet18.tv_in1k": Pin(
+        "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+        "bbd144b3e5565108aad885f145491d11bc6ce807",
+    ),
 }
 
 PAPER_BACKBONES = (

@@ -18,6 +18,8 @@ from midslice.entries import Entry
 from midslice.errors import InputError
 
 SIZE_THAT_ALL_TAKE = 224
+# As in the slice paper. torchvision's own default is 224.
+ALEXNET_SIZE = 227
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def alexnet_network(weights: Path | None, size: int | None, *, name: str) -> Net
     module = AlexNet().eval()
     if weights is not None:
         _load(module, read_tensors(weights), weights, name, "classifier.6")
-    return Network(module, size or 224, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
+    return Network(module, size or ALEXNET_SIZE, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)
 
 
 def _load(

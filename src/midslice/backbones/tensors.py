@@ -28,7 +28,8 @@ def read_tensors(path: Path) -> Tensors:
             stored = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, EOFError, KeyError, RuntimeError, SafetensorError, UnpicklingError) as error:
         raise InputError(
-            f"{path}: not a readable .safetensors file or PyTorch state dict."
+            f"{path}: not a readable .safetensors file or PyTorch state dict. "
+            "If its download was cut short, delete it."
         ) from error
     if isinstance(stored, dict):
         stored = stored.get("state_dict", stored)  # As timm's training script saves it.

@@ -14,7 +14,7 @@ from midslice.files import key_of
 from midslice.plan.code import code_key, sources
 from midslice.plan.layout import MANIFEST_PREFIX, STORE, slug
 from midslice.plan.store import Manifest
-from midslice.schema import Schema
+from midslice.schema import Schema, parts_of
 
 MOST_THREADS = 8
 SECONDS_WORTH_A_THREAD = 3
@@ -107,12 +107,12 @@ class Job(Schema):
     @cached_property
     def needs(self) -> list[str]:
         """The manifests of the jobs that this one waits for."""
-        return [path for part in _parts(self, Results) for path in part.manifests]
+        return sorted({path for part in parts_of(self, Results) for path in part.manifests})
 
     def planned(self, needs: list[str]) -> "PlannedJob":
         fields = type(self).model_fields
         inputs = {n for n, f in fields.items() if f.annotation in (Results, dict[str, Results])}
-        targets = {self.target, *(entry.target for entry in _parts(self, Entry))}
+        targets = {self.target, *(entry.target for entry in parts_of(self, Entry))}
         return PlannedJob(
             kind=f"{type(self).__module__}:{type(self).__name__}",
             fields=self.model_dump(mode="json"),
@@ -148,11 +148,3 @@ class PlannedJob(Schema):
 
 def batches(numbers: range, size: int) -> Iterator[range]:
     return (numbers[start : start + size] for start in range(0, len(numbers), size))
-
-
-def _parts(value: object, kind: type[Value]) -> Iterator[Value]:
-    if isinstance(value, kind):
-        yield value
-    elif isinstance(value, Schema | dict):
-        for part in dict(value).values():
-            yield from _parts(part, kind)

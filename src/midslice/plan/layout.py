@@ -7,6 +7,7 @@ PARAMS = Path("params.yaml")
 RESULTS = Path("results")
 PHANTOMS = Path("data/phantom")
 LOGS = Path("logs")
+KEPT = Path("private/kept")
 PSEUDONYMS = Path("private/pseudonyms.csv")
 RECORDED_INPUTS = RESULTS / "plan/inputs.json"
 
@@ -42,6 +43,8 @@ STABLE = {
 }
 MANIFEST_PREFIX = "job-"
 STAMP_PREFIX = "stamp."
+# Every result is named by a key, and every unfinished file by a prefix.
+OUR_NAME = re.compile(r"[A-Za-z0-9-]*\.[0-9a-f]{16}(\.\w+)?|\.partial-.*")
 
 
 def stage_folder(stage: str) -> Path:

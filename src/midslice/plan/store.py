@@ -1,13 +1,27 @@
 """Between the store, where jobs work and nothing is lost, and results/, which DVC versions."""
 
 import filecmp
+import hashlib
 import shutil
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from midslice.files import key_of, names_in, remove, replacing, write_whole
+from midslice.files import (
+    KEY_DIGITS,
+    PARTIAL_PREFIX,
+    file_digest,
+    key_of,
+    names_in,
+    remove,
+    remove_files,
+    replacing,
+    write_whole,
+)
 from midslice.plan.layout import (
+    KEPT,
     MANIFEST_PREFIX,
+    OUR_NAME,
     RESULTS,
     STABLE,
     STAMP_PREFIX,
@@ -61,7 +75,8 @@ def adopt(stage: str) -> None:
     """Take into the store what `dvc pull` or `dvc checkout` put in results/."""
     folder, store = stage_folder(stage), STORE / stage
     present, stored = names_in(folder), names_in(store)
-    new = {name for name in present - stored if not name.startswith((STAMP_PREFIX, "."))}
+    ours = filter(OUR_NAME.fullmatch, present - stored)
+    new = {name for name in ours if not name.startswith((STAMP_PREFIX, "."))}
     manifests = {name for name in new if name.startswith(MANIFEST_PREFIX)}
     for name in new - manifests:
         _link(folder / name, store / name)
@@ -75,7 +90,10 @@ def adopt(stage: str) -> None:
 def is_whole(stamp: Path) -> bool:
     """Whether results/ still holds just what it held when the stamp was written."""
     listed, folder = Stamp.read(stamp), stamp.parent
-    return names_in(folder) == {stamp.name, *listed.files} and all(
+    expected, present = {stamp.name, *listed.files}, names_in(folder)
+    if expected - present or any(map(OUR_NAME.fullmatch, present - expected)):
+        return False
+    return all(
         (RESULTS / name).is_file() and filecmp.cmp(RESULTS / name, folder / unit, shallow=False)
         for name, unit in listed.stable.items()
     )
@@ -92,7 +110,7 @@ def publish(publication: Publication) -> None:
     manifests = [Path(manifest) for manifest in publication.manifests]
     stored = set().union(*map(files_of, manifests))
     present = names_in(folder)
-    for name in present - stored - texts.keys():
+    for name in filter(OUR_NAME.fullmatch, present - stored):
         remove(folder / name)
     for name in stored - present:
         _link(STORE / stage / name, folder / name)
@@ -101,7 +119,7 @@ def publish(publication: Publication) -> None:
 
     stable = {name: unit for path in manifests for name, unit in Manifest.read(path).stable.items()}
     for name in STABLE.get(stage, ()):
-        remove(RESULTS / name)
+        _clear(RESULTS / name, stage, stable)
     for name, unit in stable.items():
         # A copy, so that editing it cannot reach the store.
         write_whole(RESULTS / name, (folder / unit).read_bytes())
@@ -112,6 +130,21 @@ def publish(publication: Publication) -> None:
             write_whole(path, PLACEHOLDERS[path.suffix])
     stamp = Stamp(files=sorted([*stored, *texts]), stable=stable, midslice=VERSION)
     write_whole(publication.stamp, stamp.to_bytes())
+
+
+def _clear(place: Path, stage: str, coming: dict[str, str]) -> None:
+    """Remove the copies that an earlier publication made, and nothing of the user's."""
+    # Each is a copy of a stored result, whose name holds the hash of its content.
+    hashes = {name.split(".")[1] for name in filter(OUR_NAME.fullmatch, names_in(STORE / stage))}
+    hashes |= {hashlib.sha256(text).hexdigest()[:KEY_DIGITS] for text in PLACEHOLDERS.values()}
+    for path in filter(Path.is_file, [place, *place.rglob("*")]):
+        digest, name = file_digest(path)[:KEY_DIGITS], path.relative_to(RESULTS)
+        if digest in hashes or path.name.startswith(PARTIAL_PREFIX):
+            remove_files(RESULTS, [path])
+        elif name.as_posix() in coming:
+            kept = KEPT / name.with_suffix(f".{digest}{name.suffix}")
+            write_whole(kept, path.read_bytes())
+            print(f"{path} is not as midslice wrote it, so it is kept as {kept}.", file=sys.stderr)
 
 
 def _link(source: Path, destination: Path) -> None:

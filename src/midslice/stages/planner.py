@@ -74,6 +74,7 @@ def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:
         images.index,
         *images.samples,
         *networks.downloads.values(),
+        *networks.pins,
         *(job for jobs in networks.features.values() for job in jobs),
         *filter(is_run, reduces),
         *methods,

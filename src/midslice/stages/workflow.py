@@ -5,7 +5,10 @@ so a cluster job that parses the Snakefile again sees no later edit of the setti
 """
 
 import os
+import re
 import sys
+import tempfile
+from base64 import urlsafe_b64decode
 from functools import cache
 from math import ceil
 from pathlib import Path
@@ -15,13 +18,24 @@ from midslice.files import PARTIAL_PREFIX, names_in, remove
 from midslice.locks import acquire
 from midslice.plan import store
 from midslice.plan.jobs import Job, PlannedJob
-from midslice.plan.layout import FAILURES, JOBS, LOCAL, PARAMS, PHANTOMS, STAGES, STORE
+from midslice.plan.layout import (
+    FAILURES,
+    JOBS,
+    LOCAL,
+    PARAMS,
+    PHANTOMS,
+    RESULTS,
+    STAGES,
+    STAMP_PREFIX,
+    STORE,
+)
 from midslice.plan.store import Publication
 from midslice.schema import Schema
 from midslice.settings.file import read_settings
 from midslice.stages.planner import Plan, make_plan
 
-SNAKEMAKE_MARKS = ("locks", "incomplete", "metadata")
+SNAKEMAKE = Path(".snakemake")
+OUR_OUTPUT = re.compile(rf"{STORE}/|{RESULTS}/\w+/{STAMP_PREFIX}".encode())
 STARTUP_SECONDS = 2
 # Cluster nodes differ, and a job that is cut off costs more than one that asked for too much.
 TIME_MARGIN = 4
@@ -51,11 +65,27 @@ def start(is_main_process: bool) -> dict[str, list[str]]:
     return {stage: plan.stamps_up_to(stage) for stage in plan.publications}
 
 
+@cache
+def records_elsewhere() -> tempfile.TemporaryDirectory[str] | None:
+    """A folder for Snakemake's own records, if the project lies on a share that refuses chmod."""
+    try:
+        with tempfile.NamedTemporaryFile(dir=LOCAL) as trial:
+            Path(trial.name).chmod(0o660)
+    except OSError:
+        return tempfile.TemporaryDirectory()
+    return None
+
+
 def _clear_traces_of_earlier_runs() -> None:
-    for name in SNAKEMAKE_MARKS:
-        remove(Path(".snakemake") / name)
-    for folder in (JOBS, FAILURES):
+    for folder in (SNAKEMAKE / "locks", JOBS, FAILURES):
         remove(folder)
+    # Snakemake's records of our files would block or repeat finished work. Those of the user's own
+    # rules must stay. Each is named by its file's path, in base64.
+    for mark in (*SNAKEMAKE.glob("incomplete/*"), *SNAKEMAKE.glob("metadata/*")):
+        if mark.is_file() and OUR_OUTPUT.match(urlsafe_b64decode(mark.name + "==")):
+            mark.unlink()
+    for partial in PHANTOMS.glob(f"{PARTIAL_PREFIX}*"):
+        remove(partial)
     for stage in STAGES:
         for name in names_in(STORE / stage):
             if name.startswith(PARTIAL_PREFIX):

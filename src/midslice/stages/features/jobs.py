@@ -5,7 +5,7 @@ from math import ceil
 from pathlib import Path
 from typing import Literal
 
-from midslice.backbones.catalogue import backbone_entry
+from midslice.backbones.catalogue import PINS, backbone_entry
 from midslice.backbones.hardware import has_bfloat16
 from midslice.plan.inventory import Inventory
 from midslice.plan.jobs import Cost, Job, KeyedEntry, Local, Results
@@ -29,12 +29,23 @@ class Machine(Schema):
 class Backbone(Schema):
     name: str
     entry: KeyedEntry
-    own_weights: str | None
+    own_weights: str | None = None
     """The digest of the user's file, where one replaces the published weights."""
+    pin: str | Results = Results()
+    """The published weights' checksum, or the job that records it on their first use."""
 
 
 class FetchWeights(Job):
     stage, module = "weights", "weights"
+
+    backbone: Backbone
+    machine: Local[Machine]
+
+
+class PinWeights(Job):
+    """Its result is versioned, so that a clone goes on with the same weights, or stops."""
+
+    stage, module = "features", "pin"
 
     backbone: Backbone
     machine: Local[Machine]
@@ -59,7 +70,9 @@ class ExtractFeatures(Job):
 class Networks:
     """The planned downloads and features, by backbone."""
 
+    backbones: dict[str, Backbone]
     downloads: dict[str, FetchWeights]
+    pins: list[PinWeights]
     features: dict[str, list[ExtractFeatures]]
 
     def features_of(self, backbone: str) -> dict[str, Results]:
@@ -85,20 +98,39 @@ def plan_features(settings: Settings, inventory: Inventory, images: Images) -> N
     grid = settings.grid
     frozen = [p for b in grid.backbones for p in b.split("+") if "features" in grid.methods]
     trained = [variant.backbone for _, variant in settings.variants() if variant.pretrained]
-    downloads = {name: _download(settings, inventory, name) for name in [*frozen, *trained]}
-    return Networks(downloads, {n: _extract(settings, images, downloads[n]) for n in frozen})
+    networks = Networks({}, {}, [], {})
+    for name in dict.fromkeys([*frozen, *trained]):
+        backbone = _backbone(settings, inventory, name)
+        download = FetchWeights(title=name, backbone=backbone, machine=machine(settings))
+        if not (backbone.own_weights or isinstance(backbone.pin, str)):
+            pin = PinWeights(
+                title=f"{name}, checksum",
+                backbone=backbone,
+                machine=download.machine,
+                after=Results.of(download),
+            )
+            networks.pins.append(pin)
+            backbone = backbone.model_copy(update={"pin": Results.of(pin)})
+        networks.backbones[name], networks.downloads[name] = backbone, download
+        if name in frozen:
+            networks.features[name] = _extract(settings, images, backbone, download)
+    return networks
 
 
-def _download(settings: Settings, inventory: Inventory, name: str) -> FetchWeights:
-    own = settings.features.weights.get(name)
-    digest = inventory.add(f"features.weights.{name}", own).digest if own else None
-    backbone = Backbone(name=name, entry=backbone_entry(name), own_weights=digest)
-    return FetchWeights(title=name, backbone=backbone, machine=machine(settings))
+def _backbone(settings: Settings, inventory: Inventory, name: str) -> Backbone:
+    entry = backbone_entry(name)
+    if own := settings.features.weights.get(name):
+        digest = inventory.add(f"features.weights.{name}", own).digest
+        return Backbone(name=name, entry=entry, own_weights=digest)
+    pin = PINS.get(entry.options["name"])
+    return Backbone(name=name, entry=entry, pin=pin.sha256 if pin else Results())
 
 
-def _extract(settings: Settings, images: Images, download: FetchWeights) -> list[ExtractFeatures]:
+def _extract(
+    settings: Settings, images: Images, backbone: Backbone, download: FetchWeights
+) -> list[ExtractFeatures]:
     extraction = Extraction(
-        backbone=download.backbone,
+        backbone=backbone,
         size=settings.features.size,
         mirror=settings.features.mirror,
         precision=precision(settings),

@@ -4,7 +4,7 @@ from functools import partial
 
 from midslice.datasets.cohort import CohortSlice, CohortStudy, SliceCohort, StoredImage
 from midslice.datasets.image_set import Exclusion
-from midslice.errors import InputError, listed
+from midslice.errors import InputError, TransientError, listed
 from midslice.labels.matching import LabelledStudy
 from midslice.labels.studies import label_studies
 from midslice.parallel import forked_map
@@ -20,6 +20,8 @@ def run(job: IngestSlices, work: Work) -> None:
     work.say("reading the headers")
     in_parallel = partial(forked_map, workers=work.workers)
     cohort = label_studies(files.root, files.labels, job.reading, map=in_parallel)
+    if any(file.transient for one in cohort.studies for file in one.study.skipped):
+        raise TransientError(f"The disk or network failed while reading {files.root}. Run again.")
     if job.digests:
         files.check_unchanged(job.digests)
     work.say(f"the labels are those of {cohort.table}")

@@ -53,7 +53,7 @@ def plan_train(
             method=METHODS[name],
             variant=variant,
             precision=precision(settings),
-            backbone=downloads[0].backbone if downloads else None,
+            backbone=networks.backbones[variant.backbone] if downloads else None,
             photos=_photos(settings, inventory) if variant.options.get("uses_source") else None,
         )
         every = batches(range(settings.evaluation.repeats), REPEATS_PER_JOB)
