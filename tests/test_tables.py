@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from midslice.errors import InputError
-from midslice.tables import read_table, write_table
+from midslice.tables import read_table, whole_number, write_table
 
 COLUMNS = {"patient": ["patient id"], "slice": []}
 
@@ -83,3 +83,8 @@ def test_a_folder_name_comes_back_from_a_table_in_utf8(tmp_path, name):
     write_table(tmp_path / "a.csv", ["patient", "slice"], [[name, float("nan")]])
     assert (tmp_path / "a.csv").read_text(encoding="utf-8").endswith(",nan\n")
     assert read_table(tmp_path / "a.csv", COLUMNS) == [{"patient": name, "slice": ""}]
+
+
+def test_whole_numbers_as_programs_write_them():
+    texts = ["0007", "7.0", "7,00", "1e+05", "1.2E+01", "\uff17", "7.5", "1.25E+01", "1E5", "-7"]
+    assert list(map(whole_number, texts)) == [7, 7, 7, 100_000, 12, 7, None, None, None, None]

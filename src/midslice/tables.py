@@ -9,6 +9,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from difflib import get_close_matches
 from numbers import Number
 from pathlib import Path
@@ -190,9 +191,12 @@ def as_cell(value: object) -> str:
 
 
 def whole_number(text: str) -> int | None:
-    """The value of `7`, `0007` or a spreadsheet's `7.0`; None for anything else."""
-    match = re.fullmatch(r"([0-9]{1,18})([.,]0{1,2})?", text)
-    return int(match[1]) if match else None
+    """The value of `7`, `0007`, a spreadsheet's `7.0` or R's `1e+05`; None for anything else."""
+    if match := re.fullmatch(r"(\d{1,18})([.,]0{1,2})?", text):
+        return int(match[1])
+    if re.fullmatch(r"\d(\.\d{1,17})?[eE]\+(0?\d|1[0-7])", text) and Decimal(text) % 1 == 0:
+        return int(Decimal(text))
+    return None
 
 
 def _needs_apostrophe(text: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from midslice.errors import InputError, located
 from midslice.labels.levels import parse_level
+from midslice.names import folded
 from midslice.scans.readers.archives import open_file
 from midslice.tables import TableRow, read_table, whole_number
 
@@ -77,9 +78,9 @@ def read_labels(path: Path) -> list[Label]:
 
 
 def parse_split(text: str) -> Literal["train", "test"] | None:
-    if text.casefold() not in _SPLITS:
+    if folded(text) not in _SPLITS:
         raise InputError(f"the split is {text!r}. Write train or test, or leave it empty.")
-    return _SPLITS[text.casefold()]
+    return _SPLITS[folded(text)]
 
 
 def _label(row: TableRow) -> Label:

@@ -100,7 +100,8 @@ def write_sample_sheet(
     path: Path, choices: Iterable[tuple[Study, Axial | None, Sequence[Series]]]
 ) -> None:
     """A sheet that states what would be guessed: each study with its axial and sagittal series."""
-    rows, names = [], defaultdict(list)
+    rows = []
+    names: dict[str, list[str]] = defaultdict(list)
     for study, axial, sagittal in choices:
         chosen = [*(axial.series if axial else []), *sagittal]
         row = {"study": study.name, "patient": study.patient, "available": _available(study)}
