@@ -23,7 +23,7 @@ data:
 
 # Ingest: how scans are recognised.
 reading:
-  # The axial images that a study needs: t1+t2, or t2 where no axial T1 is taken.
+  # The axial images that a model is trained on: t1+t2, or t2 where no axial T1 is taken.
   sequences: t1+t2
   # Series descriptions to take as T1, and to prefer, such as "*ax t1*". Case is ignored.
   t1_descriptions: []

@@ -33,9 +33,7 @@ def test_inspect_lists_the_pairs_from_head_to_foot(tmp_path):
     pairs = [(pair["t1_file"], pair["t2_file"]) for pair in study["slices"]]
     assert pairs == [(str(a), str(b)) for a, b in zip(t1, t2, strict=True)]
     assert [file["path"] for file in study["skipped"]] == [str(tmp_path / "[bold]é/notes.txt")]
-    assert "[bold]é\n  axial: series 4 (T2), series 5 (T1); 9 slices" in run(
-        "midslice", "inspect", tmp_path
-    )
+    assert "[bold]é\n  axial: T2 series 4" in run("midslice", "inspect", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from pydicom.uid import RawDataStorage
 
 from midslice.errors import TransientError
 from midslice.scans import load
@@ -49,6 +50,24 @@ def test_a_whole_series_has_no_damage_and_a_good_copy_mends_it(tmp_path):
     HARMS["cut short"](paths[3])
     (tmp_path / "notes.txt").touch()
     assert choose_axial(read(tmp_path)[0]).damage == []
+
+
+def test_what_a_scanner_files_beside_a_series_is_no_damage(tmp_path):
+    write_series(tmp_path, PLACES, 4, **T2)
+    raw = dict.fromkeys(["Rows", "Columns", "BitsAllocated", "PixelData"])
+    write_series(tmp_path, PLACES[:1], 4, suffix="XX", SOPClassUID=RawDataStorage, **T2 | raw)
+    capture = {"ImageType": ["DERIVED", "SECONDARY"], "ImagePositionPatient": None}
+    write_series(tmp_path, PLACES[:1], 4, suffix="SC", **T2 | capture)
+    [study] = read(tmp_path)
+    assert [file.unread for file in study.skipped] == [False, False]
+    assert choose_axial(study).damage == []
+
+
+def test_a_study_whose_t2_is_all_cut_short_keeps_its_t1(tmp_path):
+    for path in write_study(tmp_path)[1]:
+        HARMS["cut short"](path)
+    [study] = read(tmp_path)
+    assert choose_axial(study).slices[0].t1 and "could not be read: 9" in study.notes[0]
 
 
 def test_names_in_no_order_leave_an_empty_file_unplaced(tmp_path):

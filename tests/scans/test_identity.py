@@ -92,6 +92,12 @@ def test_spelling_splits_no_study(tmp_path, tags):
     assert [len(series.images) for series in study.series] == [9, 9]
 
 
+def test_with_no_uids_a_sagittal_series_is_not_given_to_the_next_patient(tmp_path):
+    write_study(tmp_path / "0001", sagittal=noise(3), StudyInstanceUID=None)
+    write_study(tmp_path / "0002", [], [], sagittal=noise(3, 2), StudyInstanceUID=None)
+    assert [len(study.series) for study in read(tmp_path)] == [3, 1]
+
+
 def test_people_who_share_a_uid_and_a_folder_stay_apart(tmp_path):
     for name in ("Alpha", "Bravo"):
         write_study(tmp_path, study=name, StudyInstanceUID="1.2", PatientName=name, suffix=name)

@@ -1,21 +1,22 @@
 """Says what `predict` would use of each study. This names the user's files: not for sharing."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
+from itertools import chain, groupby, islice
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from midslice.commands.display import say
 from midslice.errors import InputError, attempt
 from midslice.scans.axial import Axial, SlicePair
-from midslice.scans.choose import choose_axial, choose_sagittal, listed, skipped_files
+from midslice.scans.choose import choose_axial, choose_sagittal, skipped_files
 from midslice.scans.sample_sheet import write_sample_sheet
 from midslice.scans.study import Series, Skipped, Study
 
-WEIGHTINGS = {"t1": "T1", "t2": "T2", "other": "other weighting", "unknown": "unknown weighting"}
+WEIGHTINGS = {"t1": "T1", "t2": "T2", "other": "other", "unknown": "unknown"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,28 @@ class Inspection:
         return self.study.notes + (self.axial.notes if self.axial else [])
 
 
+@dataclass
+class Totals:
+    studies: int = 0
+    failed: int = 0
+    unread: int = 0
+    patients: set[str] = field(default_factory=set)
+
+    def add(self, one: Inspection) -> Inspection:
+        self.studies += 1
+        self.failed += not one.usable
+        self.unread += sum(file.unread for file in one.skipped)
+        self.patients.add(one.study.patient)
+        return one
+
+    def __str__(self) -> str:
+        unread = f" Files that look like scans but were not read: {self.unread}."
+        return (
+            f"Studies: {self.studies}, of which {self.failed} failed. "
+            f"Patients: {len(self.patients)}.{unread if self.unread else ''}"
+        )
+
+
 def inspect_study(study: Study) -> Inspection:
     chosen, for_model = (attempt(choose_axial, study, need) for need in ("any", "t1+t2"))
     axial = chosen if isinstance(chosen, Axial) else None
@@ -58,21 +81,38 @@ def inspect(
     """Prints each study, and can write a sample sheet. Raises InputError if none is usable."""
     if write_sheet and write_sheet.exists():
         raise InputError(f"{write_sheet} exists, and may hold your edits. Name a new file.")
-    inspections = list(map(inspect_study, studies))
+    totals = Totals()
+    inspections = map(totals.add, map(inspect_study, studies))
+    shown = _as_json(inspections) if as_json else _as_text(inspections)
     if write_sheet:
-        write_sample_sheet(write_sheet, ((i.study, i.axial, i.sagittal) for i in inspections))
-    if as_json:
-        print(json.dumps(list(map(described, inspections)), indent=2))
-    else:
-        for one in inspections:
-            say(one.study.name, "bold")
-            for line, style in _lines(one, with_slices=len(inspections) == 1):
-                say(f"  {line}", style)
-        failed = sum(not one.usable for one in inspections)
-        patients = len({one.study.patient for one in inspections})
-        say(f"\nStudies: {len(inspections)}, of which {failed} failed. Patients: {patients}.")
-    if not any(one.usable for one in inspections):
+        write_sample_sheet(write_sheet, ((one.study, one.axial, one.sagittal) for one in shown))
+    deque(shown, maxlen=0)
+    if not as_json:
+        say(f"\n{totals}")
+    if totals.failed == totals.studies:
         raise InputError("No study has an axial or a sagittal series that can be used.")
+
+
+def _as_json(inspections: Iterator[Inspection]) -> Iterator[Inspection]:
+    """Prints each as it passes, since thousands would not fit in memory."""
+    for place, one in enumerate(inspections):
+        print(
+            "," if place else "[",
+            indent(json.dumps(described(one), indent=2), "  "),
+            sep="\n",
+            end="",
+        )
+        yield one
+    print("\n]")
+
+
+def _as_text(inspections: Iterator[Inspection]) -> Iterator[Inspection]:
+    first = list(islice(inspections, 2))
+    for one in chain(first, inspections):
+        say(one.study.name, "bold")
+        for line, style in _lines(one, with_slices=len(first) == 1):
+            say(f"  {line}", style)
+        yield one
 
 
 def described(one: Inspection) -> dict[str, Any]:
@@ -90,7 +130,10 @@ def described(one: Inspection) -> dict[str, Any]:
         "synthetic": study.synthetic,
         "series": [_series(series, series in chosen) for series in study.series],
         "slices": list(map(_slice, one.slices)),
-        "skipped": [{"path": str(file.path), "reason": file.reason} for file in one.skipped],
+        "skipped": [
+            {"path": str(file.path), "reason": file.reason, "unread": file.unread}
+            for file in one.skipped
+        ],
     }
 
 
@@ -115,28 +158,37 @@ def _lines(one: Inspection, with_slices: bool) -> Iterator[tuple[str, str | None
         yield f"failed: {one.no_axial}", "red"
     elif one.axial:
         slabs = "+".join(str(len(list(run))) for _, run in groupby(p.slab for p in one.slices))
-        yield (
-            f"axial: {_named(one.axial.series)}; {len(one.slices)} slices in slabs of {slabs}",
-            None,
-        )
+        yield f"axial: {_named(one.axial.series)}", None
+        yield f"{len(one.slices)} slices in slabs of {slabs}", None
     else:
-        yield f"axial: none, so only the discs can be found. {one.no_axial}", "yellow"
+        yield (
+            f"axial: none, so the discs can be found but no slice picked. {one.no_axial}",
+            "yellow",
+        )
     if one.usable:
-        yield f"sagittal: {_named(one.sagittal) or 'none, so geometry must do'}", None
+        yield f"sagittal: {_named(one.sagittal) or 'none that covers the axial slices'}", None
     if one.axial and one.model_lacks:
-        yield f"for a model of T1 and T2: {one.model_lacks}", "yellow"
+        yield f"A model of T1 and T2 cannot read it: {one.model_lacks}", "yellow"
     for note in one.notes:
         yield f"note: {note}", "yellow"
     used = {image.path for series in one.sagittal for image in series.images}
-    for reason, count in Counter(f.reason for f in one.skipped if f.path not in used).items():
-        yield f"skipped {count}: {reason}", "dim"
+    unused = Counter((file.unread, file.reason) for file in one.skipped if file.path not in used)
+    for (unread, reason), count in unused.items():
+        yield (
+            f"{'could not read' if unread else 'skipped'} {count}: {reason}",
+            "red" if unread else "dim",
+        )
     for pair in one.slices if with_slices else ():
-        names = "  ".join(image.path.name for image in pair.images.values())
-        yield f"{pair.position_mm:8.1f} mm  {names}", None
+        names = (f"{i.path.name} {i.frame_number or ''}".strip() for i in pair.images.values())
+        yield f"{pair.position_mm:8.1f} mm  {'  '.join(names)}", None
 
 
 def _named(series: Sequence[Series]) -> str:
-    return ", ".join(
-        f"series {listed(list(own))} ({WEIGHTINGS[weighting]})"
-        for weighting, own in groupby(series, key=lambda one: one.weighting)
-    )
+    return ", ".join(dict.fromkeys(map(_name, series)))
+
+
+def _name(series: Series) -> str:
+    kind = series.skip or WEIGHTINGS[series.weighting]
+    number = "" if series.number is None else f" {series.number}"
+    description = f' "{series.description}"' if series.description else ""
+    return f"{kind} series{number}{description}"

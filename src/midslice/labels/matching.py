@@ -8,7 +8,8 @@ from typing import Literal
 from midslice.errors import InputError, attempt
 from midslice.labels.levels import LEVELS
 from midslice.scans.axial import Axial, Need
-from midslice.scans.choose import axial_candidates, choose_axial, listed
+from midslice.scans.choice_notes import listed
+from midslice.scans.choose import axial_candidates, choose_axial
 from midslice.scans.pairing import match
 from midslice.scans.study import Image, Series, Study
 

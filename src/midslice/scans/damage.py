@@ -1,12 +1,14 @@
 """Works out where the slices of a series lay whose files are damaged, empty or missing."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median_low
 
+from midslice.scans.axial import Need, SlicePair
 from midslice.scans.files import natural_order
-from midslice.scans.geometry import dot, height_above, moved
+from midslice.scans.geometry import dot, height_above, moved, thickness
 from midslice.scans.header import Header
 from midslice.scans.slabs import same_place, usual_step
 from midslice.scans.study import Damage, Image, Series
@@ -38,6 +40,26 @@ def damage_of(
     for gap in (*_gaps(series, step), *_by_instance_number(series, step, numbers)):
         if not any(_coincide(gap, known, step) for known in found):
             found.append(gap)
+    return found
+
+
+def damage_to(
+    slices: list[SlicePair], main: list[Series], t1: list[Series], need: Need
+) -> list[Damage]:
+    """Where T1 is not needed, only its damaged files count, and only if their place is known."""
+    found = [damage for series in main for damage in series.damage]
+    of_t1 = [damage for series in t1 for damage in series.damage]
+    if need != "t1+t2":
+        return found + [damage for damage in of_t1 if damage.path and damage.centre]
+    found += of_t1
+    # A model must pass over a slice that lacks one image, though most of its slab has both.
+    lacking = [pair for pair in slices if not (pair.t1 and pair.t2)]
+    sizes, lacks = (Counter(pair.slab for pair in pairs) for pairs in (slices, lacking))
+    for pair in (pair for pair in lacking if 2 * lacks[pair.slab] < sizes[pair.slab]):
+        reason = f"the {'T2' if pair.t1 else 'T1'} image is missing"
+        lack = Damage(reason, None, pair.centre, pair.normal)
+        if not any(_coincide(lack, known, thickness(pair.shown)) for known in found):
+            found.append(lack)
     return found
 
 

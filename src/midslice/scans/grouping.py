@@ -200,7 +200,7 @@ def _are_studies(branches: list[Group]) -> bool:
     if _ids(branches[0][0]).study_uid:
         return (whole > 1 or alike) and _numbers_recur(branches)
     if whole:
-        return sum(map(bool, weightings)) > 1
+        return sum(map(bool, weightings)) > 1 or _numbers_recur(branches, numbered_only=True)
     return alike or _numbers_recur(branches, numbered_only=True)
 
 

@@ -118,7 +118,7 @@ def _parts(
                 case "axial" | "sagittal" as orientation:
                     parts[own, orientation].append(frame.image)
                 case other:
-                    unread = not (other or own.skip)
+                    unread = not other and own.weighting != "other"
                     reason = own.skip or _NOT_KEPT[other]
                     reasons[frame.image.path] = Skipped(frame.image.path, reason, unread)
     kept = {image.path for images in parts.values() for image in images} if reasons else set()
@@ -191,7 +191,10 @@ def _damage(
     unplaced = [
         file if file.problem else file._replace(problem=_NOT_KEPT[""])
         for file in files
-        if not any(frame.has_geometry for frame in file.frames or file.lost)
+        if all(
+            not frame.has_geometry and kind_of(file, frame, reading) == kind
+            for frame in file.frames or file.lost
+        )
     ]
     if nameless := [file for file in study if file.damaged and not file.identifiers]:
         folders = {image.path.parent for image in series.images}

@@ -9,7 +9,7 @@ class Reading(Section):
     """Ingest: how scans are recognised."""
 
     sequences: Literal["t1+t2", "t2"] = "t1+t2"
-    """The axial images that a study needs: t1+t2, or t2 where no axial T1 is taken."""
+    """The axial images that a model is trained on: t1+t2, or t2 where no axial T1 is taken."""
     t1_descriptions: tuple[str, ...] = ()
     """Series descriptions to take as T1, and to prefer, such as "*ax t1*". Case is ignored."""
     t2_descriptions: tuple[str, ...] = ()

@@ -27,7 +27,7 @@ Pair = tuple[Image | None, Image]
 
 def lacks_geometry(root: Path) -> bool:
     folders = weighting_folders(root)
-    if not folders or not any(_headers(folders["t2"])):
+    if not folders or all(header.damaged for header in _headers(folders["t2"])):
         return False
     return not any(map(_is_placed, _headers(folders["t2"])))
 

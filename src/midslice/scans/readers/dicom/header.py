@@ -18,6 +18,7 @@ from midslice.scans.study import Image
 
 # These differ within a series. Without them its headers are alike, and are interpreted once.
 _OF_ONE_IMAGE = ("SOPInstanceUID", "InstanceNumber", "ImagePositionPatient")
+_MR_IMAGES = ("", *(f"1.2.840.10008.5.1.4.1.1.{end}" for end in ("4", "4.1", "4.4")))
 # Siemens names a diffusion sequence by its b-value, as in *ep_b800t.
 _B_IN_SEQUENCE_NAME = re.compile(r"ep_b(\d+)")
 
@@ -32,7 +33,7 @@ def read_header(path: Path) -> Header:
                 return Header(path, problem="a DICOMDIR index; the images are read directly")
             identifiers, acquisition = interpreted(elements)
             header = Header(path, identifiers)
-            if elements.text("Modality") not in ("MR", "") and not elements.text("Rows"):
+            if identifiers.series_uid and _is_no_image(elements):
                 return Header(path, problem="holds no image")
             header = Header(
                 path,
@@ -50,6 +51,11 @@ def read_header(path: Path) -> Header:
         # A header that was cut short may end within a UID.
         known = ids if header.frames or (ids and ids.study_uid and ids.series_uid) else None
         return Header(path, known, problem=str(error), damaged=True, lost=header.frames)
+
+
+def _is_no_image(elements: Elements) -> bool:
+    """As a report is, or the raw data and presentation states that Philips files with a series."""
+    return elements.text("SOPClassUID") not in _MR_IMAGES and not elements.text("BitsAllocated")
 
 
 def _frames(

@@ -19,6 +19,7 @@ FLOAT_PIXEL_DATA = 0x7FE00008
 _TEXTS = {
     0x00080005: "SpecificCharacterSet",
     0x00080008: "ImageType",
+    0x00080016: "SOPClassUID",
     0x00080018: "SOPInstanceUID",
     0x00080020: "StudyDate",
     0x00080060: "Modality",
