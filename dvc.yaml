@@ -46,7 +46,7 @@ stages:
       - results/train: {persist: true}
   evaluate:
     cmd: snakemake evaluate --cores all --quiet rules progress host
-    deps: [results/plan/evaluate.key, results/search, results/train]
+    deps: [results/plan/evaluate.key, results/register, results/search, results/train]
     outs:
       - results/evaluate: {persist: true}
       - results/leaderboard.csv: {persist: true, cache: false}

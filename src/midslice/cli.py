@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from midslice import __version__
 from midslice.errors import InputError
 from midslice.parallel import use_one_thread
 
@@ -33,19 +34,21 @@ Cores = Annotated[int | None, Option(min=1, help="Processes to use; all cores if
 Params = Annotated[
     Path | None, Option(help="A params.yaml whose `reading` section says how to recognise series.")
 ]
+SampleSheet = Annotated[
+    Path | None, Option(help="A table that states studies' patients and series, over every guess.")
+]
 
 
 class Export(StrEnum):
     FILES = "files"
     NIFTI = "nifti"
     KEY_OBJECTS = "key-objects"
+    DISC_PLANES = "disc-planes"
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"midslice {version('midslice')}")
+        print(f"midslice {__version__}")
         raise typer.Exit
 
 
@@ -94,7 +97,7 @@ def phantom(
     cores: Cores = None,
 ) -> None:
     """Write a synthetic DICOM cohort and its labels."""
-    from midslice.commands.output import check_empty
+    from midslice.batch.folder import check_empty
     from midslice.phantom.cohort import write_cohort
 
     check_empty(folder)
@@ -138,27 +141,54 @@ def composite(
 
 @app.command()
 def predict(
-    path: Path,
-    out: Annotated[Path, Option(help="A new folder, or that of an interrupted run.")],
-    model: Annotated[Path | None, Option(help="A model folder, such as results/model.")] = None,
+    path: Annotated[Path, Argument(help="A study, or a folder or archive of many. Only read.")],
+    out: Annotated[Path, Option(help="A new folder, or that of an earlier run to add to.")],
+    model: Annotated[
+        Path | None, Option(help="The folder of a model that you trained, such as results/model.")
+    ] = None,
     method: Annotated[
-        Literal["model", "geometry"], Option(help="geometry needs no model.")
-    ] = "model",
+        Literal["sagittal", "geometry", "model"] | None,
+        Option(
+            help="sagittal finds the discs on the sagittal series, and is the default without "
+            "--model. geometry takes the middle of each slab, and looks at no image."
+        ),
+    ] = None,
+    at: Annotated[
+        Literal["centre", "canal"],
+        Option(help="Pick the slice through each disc's centre, or through its back edge."),
+    ] = "centre",
+    labels: Annotated[
+        Path | None,
+        Option(help="Reviewed labels, which replace the picks in the table and in every export."),
+    ] = None,
     export: Annotated[
-        list[Export] | None, Option(help="Also write the picks in this form. Repeatable.")
+        list[Export] | None,
+        Option(help="Also write the picks in this form. Give it once for each."),
     ] = None,
-    weights: Annotated[
-        list[Path] | None, Option(help="The network's weights, if the model used a local file.")
+    neighbours: Annotated[
+        int | None, Option(min=0, help="Export this many slices on each side of a pick with it.")
     ] = None,
+    review: Annotated[bool, Option(help="Write the review page.")] = True,
     params: Params = None,
+    sample_sheet: SampleSheet = None,
+    finder: Annotated[Path | None, Option(help="Your own weights for the finder.")] = None,
+    weights: Annotated[
+        list[Path] | None, Option(help="Pretrained weights, if the model used a local file.")
+    ] = None,
     device: Annotated[
-        Literal["auto", "cpu", "cuda"], Option(help="auto takes a GPU if there is one.")
+        Literal["auto", "cpu", "cuda"],
+        Option(help="Where a model's network runs. auto takes a GPU if there is one."),
     ] = "auto",
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the results in --out.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace another run's results in --out.")
+    ] = False,
+    allow_failed: Annotated[
+        bool, Option("--allow-failed", help="Exit with status 0 even if some studies fail.")
+    ] = False,
     cores: Cores = None,
 ) -> None:
-    """Pick the slices of one study or thousands, or classify pictures."""
-    from midslice.commands.display import say, show_list
+    """Pick the slice through each disc, in one study or thousands; or classify pictures."""
+    from midslice.commands.display import show_prediction
     from midslice.commands.predict import predict as run
 
     done = run(
@@ -166,23 +196,22 @@ def predict(
         out,
         model,
         method=method,
+        at=at,
+        labels=labels,
         exports=[name.value for name in export or []],
-        reading=_reading(params),
+        neighbours=neighbours,
+        review=review,
+        params=params,
+        sample_sheet=sample_sheet,
+        finder=finder,
         weights=weights or [],
         device=device,
         overwrite=overwrite,
         workers=cores,
     )
-    counts = ", ".join(f"{count} {status}" for status, count in done.statuses.most_common())
-    say(f"By {done.method}: {counts}.")
-    for status in ("unfamiliar", "failed"):
-        rows = [row for row in done.rows if row["status"] == status]
-        causes = {f"{row.get('study') or row['file']}: {row['reason']}": None for row in rows}
-        show_list(f"{status.capitalize()}:", list(causes))
-    show_list("Exports that failed:", done.failed_exports)
-    page = out / "review.html"
-    say(f"Wrote {done.table}" + (f". Review the picks in {page}." if page.exists() else "."))
-    raise typer.Exit(SOME_FAILED if done.statuses["failed"] or done.failed_exports else 0)
+    show_prediction(done)
+    failed = done.statuses["failed"] or done.failed_exports
+    raise typer.Exit(SOME_FAILED if failed and not allow_failed else 0)
 
 
 @app.command()

@@ -12,6 +12,11 @@ LINES_LISTED = 10
 class InputError(Exception):
     """Something that the user can mend. The message names the file or setting, and the cause."""
 
+    @property
+    def cause(self) -> str:
+        """Without the place that `located` added, which may name a patient."""
+        return self.__cause__.cause if isinstance(self.__cause__, InputError) else str(self)
+
 
 class TransientError(InputError):
     """The disk or the network failed, and not the file. Never store this as a result."""
@@ -37,7 +42,7 @@ def located(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{where}: {str(error).removesuffix('.')}.") from None
+        raise type(error)(f"{where}: {str(error).removesuffix('.')}.") from error
 
 
 def listed(heading: str, lines: list[str]) -> str:

@@ -1,10 +1,10 @@
 import json
 import sys
-from importlib.metadata import version
 
 import pytest
 from PIL import Image
 
+from midslice import __version__
 from midslice.errors import InputError
 from midslice.scans.choose import choose_axial
 from midslice.scans.find import read_studies
@@ -21,7 +21,7 @@ def test_help_loads_no_numerical_library():
 
 
 def test_version():
-    assert run("midslice", "--version") == f"midslice {version('midslice')}\n"
+    assert run("midslice", "--version") == f"midslice {__version__}\n"
 
 
 def test_inspect_lists_the_pairs_from_head_to_foot(tmp_path):
@@ -40,7 +40,7 @@ def test_inspect_lists_the_pairs_from_head_to_foot(tmp_path):
     ("arguments", "cause"),
     [
         (["inspect", "nowhere"], "nowhere: no such file"),
-        (["predict", ".", "--out", "../out"], "Give either --model DIR"),
+        (["predict", ".", "--out", "../out", "--method", "model"], "Name its folder with --model"),
         (["init", "new", "--preset", "dmeo"], "Did you mean demo"),
         (["clean"], "Cannot read params.yaml"),
     ],

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import highdicom
 import nibabel
@@ -12,17 +11,13 @@ import pydicom
 import pytest
 
 from midslice.errors import InputError
-from midslice.export.files import export_files
-from midslice.export.key_objects import export_key_objects
-from midslice.export.nifti import export_nifti
-from midslice.imaging.alignment import Alignment
-from midslice.scans.axial import Axial
+from midslice.export.catalogue import export_study
+from midslice.prediction.study import StudyPicks
 from midslice.scans.choose import choose_axial
 from midslice.scans.find import read_studies
-from midslice.scans.study import Study
 from midslice.selection.picks import Pick
 from midslice.settings.reading import Reading
-from tests.support.dicom_files import PIXEL_MM, noise, write_study
+from tests.support.dicom_files import noise, write_study
 from tests.support.slices import synthetic_slice
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
@@ -36,25 +31,15 @@ PLANTED = {"PatientName": "Röe^Jane", "PatientBirthDate": "19570203", "StudyDat
 ENHANCED = Path(nibabel.__file__).parent / "nicom" / "tests" / "data" / "philips_mprage.dcm.gz"
 
 
-class Chosen(NamedTuple):
-    study: Study
-    axial: Axial
-
-
 def make_study(tmp_path, **options):
     write_study(tmp_path / "scans" / "Jane 19570203", **options)
     reading = Reading(sequences="t2") if options.get("t1") == [] else Reading()
     study = next(read_studies(tmp_path / "scans", reading))
-    return Chosen(study, choose_axial(study))
+    return StudyPicks(study, choose_axial(study), picks=PICKS)
 
 
-def alignments(across_mm=0.0, failed=False):
-    affine = np.array([[1, 0, across_mm], [0, 1, 0.0]])
-    return dict.fromkeys([4, 7], Alignment(np.zeros((2, 2)), np.zeros((2, 2)), affine, 1, failed))
-
-
-def nifti(study, axial, picks, out):
-    return export_nifti(study, axial, picks, alignments(), out)
+def exported(name, result, out):
+    return export_study(name, result, out / name)
 
 
 def read_nifti(tmp_path, name):
@@ -67,7 +52,7 @@ def as_frames(study, path):
         replace(pair, t1=None, t2=replace(pair.t2, path=path, frame=index, frames=176))
         for index, pair in enumerate(study.axial.slices)
     ]
-    return study._replace(axial=replace(study.axial, slices=pairs))
+    return replace(study, axial=replace(study.axial, slices=pairs))
 
 
 def dciodvfy_errors(path):
@@ -78,10 +63,10 @@ def dciodvfy_errors(path):
     return [line for line in report.splitlines() if "Error" in line]
 
 
-@pytest.mark.parametrize("export", [export_files, nifti, export_key_objects])
+@pytest.mark.parametrize("export", ["files", "nifti", "key-objects"])
 def test_exports_hold_the_picks_with_a_slice_under_pseudonyms(export, tmp_path):
     study, out = make_study(tmp_path, **PLANTED), tmp_path / "out"
-    rows = export(*study, PICKS, out)
+    rows = exported(export, study, out)
     assert [(row["level"], row["status"]) for row in rows] == [
         ("L4/L5", "uncertain"),
         ("L5/S1", "selected"),
@@ -90,29 +75,29 @@ def test_exports_hold_the_picks_with_a_slice_under_pseudonyms(export, tmp_path):
     listed = {folder / row[name] for row in rows for name in row if name.endswith("file")}
     assert listed == set((folder / study.study.pseudonym).iterdir())
     assert not any(secret in repr(rows) for secret in ("Jane", "19570203", "20210405"))
-    assert export(*study, PICKS[:1], out) == []
+    assert exported(export, replace(study, picks=PICKS[:1]), out) == []
 
 
-@pytest.mark.parametrize("export", [export_files, nifti, export_key_objects])
+@pytest.mark.parametrize("export", ["files", "nifti", "key-objects"])
 def test_a_lost_file_or_a_blocked_folder_is_named(export, tmp_path):
     study = make_study(tmp_path)
     (tmp_path / "taken").touch()
     with pytest.raises(InputError, match="taken"):
-        export(*study, PICKS, tmp_path / "taken")
+        exported(export, study, tmp_path / "taken")
     study.axial.slices[4].t2.path.unlink()
     with pytest.raises(InputError, match=r"005\.dcm"):
-        export(*study, PICKS, tmp_path / "out")
+        exported(export, study, tmp_path / "out")
 
 
 def test_files_are_exact_copies(tmp_path):
-    row = export_files(*make_study(tmp_path), PICKS, tmp_path)[1]
+    row = exported("files", make_study(tmp_path), tmp_path)[1]
     for weighting in ("t1", "t2"):
         source = tmp_path / "scans" / "Jane 19570203" / weighting.upper() / "008.dcm"
         assert (tmp_path / "files" / row[f"{weighting}_file"]).read_bytes() == source.read_bytes()
 
 
 def test_a_multi_frame_file_is_copied_once(tmp_path):
-    rows = export_files(*as_frames(make_study(tmp_path), ENHANCED), PICKS, tmp_path)
+    rows = exported("files", as_frames(make_study(tmp_path), ENHANCED), tmp_path)
     assert [row["t2_frame"] for row in rows] == [5, 8]
     assert len(list((tmp_path / "files").glob("*/*"))) == 1
 
@@ -120,7 +105,7 @@ def test_a_multi_frame_file_is_copied_once(tmp_path):
 def test_nifti_has_the_values_and_the_oblique_geometry_of_the_dicom_file(tmp_path):
     t1, t2 = noise(9, 1, shape=(10, 14)), noise(9, 2, shape=(10, 14))
     study = make_study(tmp_path, t1=t1, t2=t2, PixelSpacing=[0.5, 0.75], **PLANTED)
-    row = nifti(*study, PICKS, tmp_path)[1]
+    row = exported("nifti", study, tmp_path)[1]
     header = pydicom.dcmread(study.axial.slices[7].t1.path)
     to_patient = highdicom.spatial.PixelToReferenceTransformer(
         header.ImagePositionPatient, header.ImageOrientationPatient, header.PixelSpacing
@@ -148,26 +133,23 @@ def test_nifti_has_the_values_and_the_oblique_geometry_of_the_dicom_file(tmp_pat
 )
 def test_t2_alone_loses_no_value(change, tags, kind, tmp_path):
     t2 = [change(pixels) for pixels in noise(9, 2)]
-    row = export_nifti(*make_study(tmp_path, t1=[], t2=t2, **tags), PICKS, {}, tmp_path)[0]
+    row = exported("nifti", make_study(tmp_path, t1=[], t2=t2, **tags), tmp_path)[0]
     assert (row["t1_file"], row["registration"]) == (None, "none")
     _, pixels = read_nifti(tmp_path, row["t2_file"])
     assert pixels.dtype == kind
     assert np.array_equal(pixels, t2[4] * tags.get("RescaleSlope", 1))
 
 
-def test_the_given_alignment_is_applied_and_a_failed_one_is_flagged(tmp_path):
-    t2 = noise(9, 2)
-    given = alignments(failed=True) | {4: alignments(across_mm=2 * PIXEL_MM)[4]}
-    rows = export_nifti(*make_study(tmp_path, t2=t2), PICKS, given, tmp_path)
-    assert [row["registration"] for row in rows] == ["registered", "failed"]
-    assert np.array_equal(read_nifti(tmp_path, rows[0]["t2_file"])[1][:, :-2], t2[4][:, 2:])
+def test_a_failed_registration_is_flagged(tmp_path):
+    rows = exported("nifti", make_study(tmp_path), tmp_path)
+    assert [row["registration"] for row in rows] == ["failed", "failed"]
 
 
-def test_a_slice_without_an_alignment_is_registered(tmp_path):
+def test_t2_is_registered_to_t1(tmp_path):
     t1, t2 = (synthetic_slice(is_t2).pixels.astype(np.uint16) for is_t2 in (False, True))
     moved = np.roll(t2, 3, axis=1)
     study = make_study(tmp_path, t1=[t1 + i for i in range(9)], t2=[moved + i for i in range(9)])
-    (row,) = export_nifti(*study, [Pick("L3/L4", "selected", 0)], {}, tmp_path)
+    (row,) = exported("nifti", replace(study, picks=[Pick("L3/L4", "selected", 0)]), tmp_path)
     _, registered = read_nifti(tmp_path, row["t2_file"])
     assert np.corrcoef(registered.ravel(), t2.ravel())[0, 1] > 0.995
     assert np.corrcoef(moved.ravel(), t2.ravel())[0, 1] < 0.95
@@ -186,8 +168,8 @@ def test_a_slice_without_an_alignment_is_registered(tmp_path):
 )
 def test_key_objects_are_valid_and_point_to_the_picks(tags, tmp_path):
     study = make_study(tmp_path, **tags)
-    rows = export_key_objects(*study, PICKS, tmp_path)
-    assert rows == export_key_objects(*study, PICKS, tmp_path / "again")
+    rows = exported("key-objects", study, tmp_path)
+    assert rows == exported("key-objects", study, tmp_path / "again")
     path = tmp_path / "key-objects" / rows[1]["file"]
     document = pydicom.dcmread(path)
     sources = [
@@ -208,7 +190,7 @@ def test_key_objects_are_valid_and_point_to_the_picks(tags, tmp_path):
 def test_a_key_object_points_to_one_frame_of_an_enhanced_file(tmp_path):
     source = tmp_path / "enhanced.dcm"
     source.write_bytes(gzip.decompress(ENHANCED.read_bytes()))
-    row = export_key_objects(*as_frames(make_study(tmp_path), source), PICKS, tmp_path)[0]
+    row = exported("key-objects", as_frames(make_study(tmp_path), source), tmp_path)[0]
     path = tmp_path / "key-objects" / row["file"]
     reference = pydicom.dcmread(path).ContentSequence[1].ReferencedSOPSequence[0]
     assert reference.ReferencedFrameNumber == 5
@@ -222,5 +204,5 @@ def test_a_key_object_needs_one_study_uid(uid, tmp_path):
     header.StudyInstanceUID = uid
     header.save_as(study.axial.slices[7].t2.path)
     with pytest.raises(InputError, match="StudyInstanceUID"):
-        export_key_objects(*study, PICKS, tmp_path / "out")
+        exported("key-objects", study, tmp_path / "out")
     assert not (tmp_path / "out").exists()

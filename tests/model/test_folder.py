@@ -1,22 +1,38 @@
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from midslice import load_model
 from midslice.errors import InputError
+from midslice.model.card import Selection
 from midslice.model.folder import model_files, open_model
-from midslice.model.out_of_distribution import learn_familiarity, strangeness
-from midslice.model.scoring import load_scorer
+from midslice.model.out_of_distribution import learn_references, out_of_distribution_scores
+from midslice.model.scorer import load_scorer
 
-METHOD = {"name": "features", "learner": "ld", "precision": "float32", "view": {}}
+RELEASED = open_model(Path(__file__).parent / "format-1/slices")
 
 
-def save(folder, **method):
-    arrays = {"learner/weights": np.arange(6.0).reshape(2, 3).T}
-    for name, content in model_files({"method": METHOD | method}, arrays).items():
+def save(folder, selection=RELEASED.card.selection, **method):
+    arrays = RELEASED.arrays | {"learner/weights": np.arange(6.0).reshape(2, 3).T}
+    method = RELEASED.card.method.model_copy(update={"learner": "ld"} | method)
+    card = RELEASED.card.model_copy(update={"method": method, "selection": selection})
+    for name, content in model_files(card, arrays).items():
         (folder / name).write_bytes(content)
     return folder
+
+
+def test_the_card_comes_back_equal(tmp_path):
+    assert open_model(save(tmp_path, learner="lsvm")).card == RELEASED.card
+
+
+def test_a_term_that_this_version_lacks_is_refused(tmp_path):
+    weights = RELEASED.card.selection.axial | {"from_the_future": 1.0}
+    save(tmp_path, Selection(axial=weights, with_sagittal=None))
+    with pytest.raises(InputError, match="weighs from_the_future"):
+        load_model(tmp_path).choosers  # noqa: B018
 
 
 def test_arrays_come_back_equal(tmp_path):
@@ -28,8 +44,8 @@ def test_arrays_come_back_equal(tmp_path):
     [
         (
             "model.json",
-            lambda old: old.replace(b'"format": 1', b'"format": 2'),
-            "format 2.*Upgrade",
+            lambda old: old.replace(b'"format": 2', b'"format": 3'),
+            "format 3.*Upgrade",
         ),
         ("model.json", lambda old: old.replace(b'"ld"', b'"qd"'), "model.json is damaged or was"),
         ("model.json", lambda old: old[:20], "model.json is damaged"),
@@ -66,7 +82,7 @@ def test_other_weights_are_refused(tmp_path):
 def test_new_patients_are_familiar_although_a_patients_own_images_are_near_copies():
     rng = np.random.default_rng(0)
     training = np.repeat(rng.normal(size=(60, 30)), 8, axis=0) + rng.normal(0, 0.01, (480, 30))
-    state = learn_familiarity(training, np.arange(480) // 8)
+    state = learn_references(training, np.arange(480) // 8)
 
-    assert (strangeness(state, rng.normal(size=(200, 30))) > 1).mean() <= 0.01
-    assert (strangeness(state, rng.normal(3, 1, (200, 30))) > 1).all()
+    assert (out_of_distribution_scores(state, rng.normal(size=(200, 30))) > 1).mean() <= 0.01
+    assert (out_of_distribution_scores(state, rng.normal(3, 1, (200, 30))) > 1).all()

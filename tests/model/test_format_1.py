@@ -11,7 +11,7 @@ from PIL import Image
 
 from midslice.commands.predict import predict
 from midslice.model.folder import open_model
-from midslice.model.scoring import load_scorer
+from midslice.model.scorer import load_scorer
 from midslice.phantom.cohort import write_cohort
 from tests.support.projects import run
 
@@ -60,8 +60,8 @@ def test_with_a_gpu_only_the_parent_runs_the_network(name, tmp_path, monkeypatch
         calls_in_the_parent.append(len(images))
         return scorer(images)
 
-    monkeypatch.setattr("midslice.commands.predict.resolve_device", lambda device: "cuda")
-    monkeypatch.setattr("midslice.model.scoring.load_scorer", lambda *given: watched)
+    monkeypatch.setattr("midslice.model.trained.resolve_device", lambda device: "cuda")
+    monkeypatch.setattr("midslice.model.scorer.load_scorer", lambda *given: watched)
     rows = predict(tmp_path / "input", tmp_path / "gpu", MODELS / name, workers=2).rows
 
     assert len(calls_in_the_parent) == 2

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from midslice.selection.offsets import Views, learn_gauge, read_heights
+from midslice.selection.offsets import Views, learn_regressor, read_offsets
 from tests.support.stacks import slabs
 
 
@@ -22,20 +22,20 @@ def training():
     return views, [[round(middle)] for middle in middles]
 
 
-def test_the_gauge_finds_the_planted_mid_height_of_new_studies(training):
-    gauge, _ = learn_gauge(*training, np.arange(40))
+def test_the_regressor_finds_the_planted_mid_height_of_new_studies(training):
+    regressor, _ = learn_regressor(*training, np.arange(40))
     new = [disc(np.random.default_rng(seed)) for seed in range(100, 130)]
 
-    found = [np.abs(read_heights(gauge, views)[:, 0]).argmin() for views, _ in new]
+    found = [np.abs(read_offsets(regressor, views)[:, 0]).argmin() for views, _ in new]
 
     assert np.abs(np.subtract(found, [middle for _, middle in new])).max() < 0.65
 
 
-def test_a_training_patients_heights_do_not_depend_on_their_own_labels(training, monkeypatch):
+def test_a_training_patients_offsets_do_not_depend_on_their_own_labels(training, monkeypatch):
     views, labelled = training
-    gauge, held_out = learn_gauge(views, labelled, np.arange(40) // 2)
-    monkeypatch.setattr("midslice.selection.offsets._template", lambda *_: gauge["template"])
+    regressor, held_out = learn_regressor(views, labelled, np.arange(40) // 2)
+    monkeypatch.setattr("midslice.selection.offsets._template", lambda *_: regressor["template"])
 
-    without, _ = learn_gauge(views[2:], labelled[2:], np.arange(38))
+    without, _ = learn_regressor(views[2:], labelled[2:], np.arange(38))
 
-    assert held_out[1] == pytest.approx(read_heights(without, views[1]), abs=1e-3)
+    assert held_out[1] == pytest.approx(read_offsets(without, views[1]), abs=1e-3)

@@ -5,6 +5,7 @@
 use rule ingest_job as evaluate_job with:
     input:
         images=results_of("composite"),
+        discs=results_of("register"),
         predictions=results_of("search", "train"),
         scores_to_rank=results_of("evaluate"),
         waits_for=results_of("check"),
@@ -16,6 +17,7 @@ use rule ingest_job as evaluate_job with:
 use rule ingest_job as model_job with:
     input:
         images=results_of("composite"),
+        discs=results_of("register"),
         features=results_of("features"),
         weights=results_of("weights"),
         winner=results_of("evaluate"),
@@ -26,6 +28,7 @@ use rule ingest_job as model_job with:
 use rule ingest_job as report_job with:
     input:
         images=results_of("composite"),
+        discs=results_of("register"),
         predictions=results_of("search", "train"),
         scores=results_of("evaluate"),
     output:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from PIL import Image as Pictures
 
-from midslice.commands.output import check_apart, check_empty
+from midslice.batch.folder import check_apart, check_empty
 from midslice.errors import InputError
 from midslice.imaging.composite import compose
 from midslice.imaging.registration import align

@@ -1,14 +1,18 @@
 """What the commands print. Users' text is never read as markup."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from midslice.errors import listed
+
+if TYPE_CHECKING:
+    from midslice.batch.result import Prediction
 
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -21,6 +25,36 @@ def say(text: str, style: str | None = None) -> None:
 def show_list(heading: str, lines: list[str]) -> None:
     if lines:
         say(listed(heading, lines))
+
+
+def show_prediction(done: "Prediction") -> None:
+    counts = ", ".join(f"{count} {status}" for status, count in done.statuses.most_common())
+    say(f"Picked by {done.method}." if done.studies else f"Classified by {done.method}.")
+    if done.studies:
+        outcomes = Counter(study.outcome for study in done.studies)
+        found, read = len(done.studies), len(done.studies) - outcomes["unreadable"]
+        say(
+            f"Studies: {found} found, {read} read; {outcomes['picked']} picked, "
+            f"{outcomes['for_review']} for review, {outcomes['declined']} declined, "
+            f"{outcomes['failed'] + outcomes['unreadable']} failed."
+        )
+    say(f"{'Discs' if done.studies else 'Pictures'}: {counts}.")
+    by_geometry = {row["study"] for row in done.rows if row.get("method") == "geometry"}
+    if by_geometry:
+        say(f"Studies picked by geometry alone, whose levels need review: {len(by_geometry)}.")
+    if reviewed := sum(row.get("method") == "reviewed" for row in done.rows):
+        say(f"Discs with reviewed labels: {reviewed}.")
+    for status in ("unfamiliar", "failed"):
+        rows = [row for row in done.rows if row["status"] == status]
+        causes = {f"{row.get('study') or row['file']}: {row['reason']}": None for row in rows}
+        show_list(f"{status.capitalize()}:", list(causes))
+    unread = [f"{one.study}: {one.unread_files}" for one in done.studies if one.unread_files]
+    show_list("Files that look like scans but could not be read (see skipped.csv):", unread)
+    show_list("Exports that failed:", done.failed_exports)
+    for note in done.notes:
+        say(note)
+    page = done.table.with_name("review.html")
+    say(f"Wrote {done.table}" + (f". Review the picks in {page}." if page.exists() else "."))
 
 
 def show_score(rows: list[dict[str, Any]]) -> None:

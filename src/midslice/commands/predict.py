@@ -1,118 +1,156 @@
 """Pick the slices of one study or thousands, or classify pictures."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from midslice.arrays import Array
-from midslice.backbones.hardware import resolve_device
-from midslice.commands.batch import Batch
-from midslice.commands.output import check_apart, claimed
-from midslice.commands.selections import NOT_EXPORTED, Export, pick_studies
+from midslice.batch.folder import check_apart, claimed
+from midslice.batch.result import Prediction
+from midslice.batch.run import Run
+from midslice.batch.studies import pick_studies
+from midslice.commands.reading import reading_from
 from midslice.errors import InputError
-from midslice.model.folder import Model, open_model
-from midslice.model.pictures import classify, prepare
-from midslice.model.slices import GeometryPicker, ModelPicker
-from midslice.pictures.files import find_pictures
+from midslice.export.catalogue import EXPORTS, Export
+from midslice.files import file_digest
+from midslice.prediction.picker import Approach, Picker
+from midslice.prediction.study import StudyPicks
+from midslice.scans.study import Study
+from midslice.selection.crossings import Target
 from midslice.settings.reading import Reading
-from midslice.tables import write_table
-from midslice.training.task import Scorer
 
-PICTURES_AT_ONCE = 16
-PREDICTION_COLUMNS = ("file", "label", "status", "confidence", "candidate", "reason")
+if TYPE_CHECKING:
+    from midslice.model.trained import Model
+
+MOST_NEIGHBOURS = 20
 
 
-@dataclass(frozen=True)
-class Prediction:
-    table: Path
-    """selections.csv, or predictions.csv for pictures."""
-    rows: list[dict[str, Any]]
-    method: str
+def pick(
+    study: Study,
+    model: "Model | Path | str | None" = None,
+    *,
+    method: Approach | None = None,
+    at: Target = "centre",
+    finder: Path | str | None = None,
+) -> StudyPicks:
+    """Pick one study's slices, without writing any file.
 
-    @property
-    def statuses(self) -> Counter[str]:
-        return Counter(row["status"] for row in self.rows)
+    Args:
+        study: One of those that `read_studies` gives.
+        model: A trained model from `load_model`, or its folder. Without one, the shipped finder
+            picks L1/L2 to L5/S1 from the sagittal series.
+        method: `sagittal`, `geometry` or `model`. It is `model` if one is given, and else
+            `sagittal`.
+        at: `centre` for the slice through each disc's centre, or `canal` for the one through its
+            back edge.
+        finder: A file of your own weights for the finder.
 
-    @property
-    def failed_exports(self) -> list[str]:
-        noted = (f"{row['study']}: {row['notes']}" for row in self.rows if row.get("notes"))
-        return [note for note in dict.fromkeys(noted) if NOT_EXPORTED in note]
+    Returns:
+        A pick for each level, from head to foot. A study that cannot be picked raises nothing:
+        its picks have the status `failed`, and a reason.
+    """
+    picker = _picker(_opened(model), method, at, finder)
+    picker.load()
+    return picker(study)
 
 
 def predict(
     path: Path | str,
     out: Path | str,
-    model: Path | str | None = None,
+    model: "Model | Path | str | None" = None,
     *,
-    method: Literal["model", "geometry"] = "model",
-    exports: Collection[Export] = (),
+    method: Approach | None = None,
+    at: Target = "centre",
+    labels: Path | str | None = None,
+    exports: Collection[Export] | Export = (),
+    neighbours: int | None = None,
+    review: bool = True,
+    params: Path | str | None = None,
+    sample_sheet: Path | str | None = None,
     reading: Reading | None = None,
-    weights: Sequence[Path] = (),
+    finder: Path | str | None = None,
+    weights: Sequence[Path | str] = (),
     device: Literal["auto", "cpu", "cuda"] = "auto",
     overwrite: bool = False,
     workers: int | None = None,
 ) -> Prediction:
-    """Write the picks for everything under `path` into `out`, resuming an interrupted run.
+    """Pick the slices of every study under `path`, and write the results into `out`.
 
-    `reading` replaces the model's own way of recognising series. There are as many `workers` as
-    cores, unless given. Raises InputError.
+    A second call with the same `out` resumes an interrupted run, picks new or changed studies,
+    and adds exports or labels. It does nothing twice.
+
+    Args:
+        path: A study, or a folder or archive of any number of them. It is only read.
+        out: A new folder, or that of an earlier run.
+        model: A trained model from `load_model`, or its folder, as for `pick`.
+        method: `sagittal`, `geometry` or `model`, as for `pick`.
+        at: `centre` or `canal`, as for `pick`.
+        labels: A table of reviewed labels, which replace the picks in selections.csv and in
+            every export.
+        exports: Any of `files`, `nifti`, `key-objects` and `disc-planes`.
+        neighbours: How many slices on each side of a pick are exported with it.
+        review: Whether to write the review page.
+        params: A params.yaml whose `reading` section says how to recognise series.
+        sample_sheet: A table that states studies' patients and series, and overrides every guess.
+        reading: Such a `reading` section itself, in place of `params`.
+        finder: A file of your own weights for the finder.
+        weights: Files of pretrained weights, if the model was trained with local ones.
+        device: Where a model's network runs. `auto` takes a GPU if there is one that works.
+        overwrite: Whether to replace the results of another run in `out`.
+        workers: How many processes to use, which the command calls `--cores`. With None, there
+            is one for each core.
+
+    Raises:
+        InputError: Nothing could be done. A study that fails raises nothing, and has the status
+            `failed` in the result.
     """
     path, out = Path(path).absolute(), Path(out)
-    if (method == "model") != (model is not None):
-        raise InputError("Give either --model DIR, or --method geometry, which needs no model.")
+    exports = [exports] if isinstance(exports, str) else sorted(exports)
+    if unknown := [name for name in exports if name not in EXPORTS]:
+        raise InputError(f"{unknown[0]!r} is no export. Choose from {', '.join(EXPORTS)}.")
+    if not 0 <= (neighbours or 0) <= MOST_NEIGHBOURS:
+        raise InputError(f"neighbours is {neighbours}, and must be from 0 to {MOST_NEIGHBOURS}.")
     if not path.exists():
         raise InputError(f"{path}: no such file or folder.")
     check_apart(out, path)
-    saved = open_model(Path(model)) if model else None
-    of_pictures = saved is not None and saved.description["kind"] == "pictures"
-    if of_pictures and exports:
-        raise InputError("Exports are of slices, and this model classifies plain pictures.")
-    reading = _reading(saved, reading)
-    run = {
-        "input": str(path.resolve()),
-        "model": saved and saved.key,
-        "exports": sorted(exports),
-        "reading": reading.model_dump(mode="json"),
-    }
-    with claimed(out, run, overwrite) as journal:
-        picker: GeometryPicker | ModelPicker = GeometryPicker()
-        batch = Batch(journal, workers)
-        if saved:
-            # Only a model needs torch, which takes seconds to load.
-            from midslice.model.scoring import load_scorer
+    picker = _picker(_opened(model, device, weights), method, at, finder)
+    trained = picker.model
+    of_pictures = trained and trained.saved.card.kind == "pictures"
+    if of_pictures and (exports or labels):
+        raise InputError("Exports and labels are of slices, and this model classifies pictures.")
+    run = Run(
+        input=str(path.resolve()),
+        reading=reading_from(params, sample_sheet, reading, trained and trained.saved.card.reading),
+        model=trained and trained.saved.key,
+        method=picker.method,
+        at=at,
+        finder=picker.finder and file_digest(picker.finder),
+        exports=exports,
+        neighbours=neighbours,
+        labels=labels and str(Path(labels).absolute()),
+    )
+    with claimed(out, run, overwrite) as folder:
+        picker.load()
+        if trained and of_pictures:
+            from midslice.batch.pictures import classify_pictures
 
-            resolved = resolve_device(device)
-            scorer = load_scorer(saved, resolved, weights)
-            batch = Batch(journal, workers, on_gpu=resolved == "cuda")
-            if of_pictures:
-                return _classify(path, out, saved, scorer, batch)
-            picker = ModelPicker(saved, scorer)
-        table, rows = pick_studies(path, out, picker, reading, exports, batch)
-        return Prediction(table, rows, picker.title)
+            return classify_pictures(path, folder, trained, workers)
+        return pick_studies(path, folder, picker, review=review, workers=workers)
 
 
-def _reading(model: Model | None, given: Reading | None) -> Reading:
-    if model is None:
-        return given or Reading()
-    trained = Reading(**model.description["preprocessing"].get("reading", {}))
-    return given.model_copy(update={"sequences": trained.sequences}) if given else trained
+def _opened(
+    model: "Model | Path | str | None",
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    weights: Sequence[Path | str] = (),
+) -> "Model | None":
+    if not isinstance(model, Path | str):
+        return model
+    from midslice.model.trained import load_model
+
+    return load_model(model, device=device, weights=weights)
 
 
-def _classify(path: Path, out: Path, model: Model, scorer: Scorer, batch: Batch) -> Prediction:
-    files = find_pictures(path)
-    batch.journal.begin()
-
-    def finish(_: list[Path], pictures: list[Array | InputError]) -> dict[str, Any]:
-        rows = classify(model, scorer, pictures)
-        return {"rows": rows, "failed": any(row["status"] == "failed" for row in rows)}
-
-    groups = [files[at : at + PICTURES_AT_ONCE] for at in range(0, len(files), PICTURES_AT_ONCE)]
-    entries = [batch.journal.entry(group) for group in groups]
-    results = batch.run("Batches of pictures", groups, entries, partial(prepare, model), finish)
-    answers = [row for result in results for row in result["rows"]]
-    rows = [{"file": str(file), **row} for file, row in zip(files, answers, strict=True)]
-    write_table(out / "predictions.csv", PREDICTION_COLUMNS, rows)
-    return Prediction(out / "predictions.csv", rows, model.title)
+def _picker(
+    model: "Model | None", method: Approach | None, at: Target, finder: Path | str | None
+) -> Picker:
+    method = method or ("model" if model else "sagittal")
+    return Picker(method, model, at, Path(finder) if finder else None)

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from midslice.commands.output import PROGRESS, RUN
+from midslice.batch.run import RUN
 from midslice.errors import InputError, listed
+from midslice.evaluation.outcomes import Outcome
 from midslice.evaluation.statistics import patient_interval
 from midslice.files import read_json
 from midslice.labels.levels import LEVELS
@@ -16,7 +17,7 @@ from midslice.labels.studies import LabelledStudy, label_studies
 from midslice.parallel import forked_map
 from midslice.scans.axial import Axial
 from midslice.selection.baselines import by_geometry
-from midslice.selection.outcomes import Outcome, figures, judge
+from midslice.selection.outcomes import figures, judge
 from midslice.selection.picks import Pick, Status
 from midslice.selection.stack import Stack
 from midslice.settings.reading import Reading
@@ -55,7 +56,7 @@ def score(
         if row["status"] not in get_args(Status):
             raise InputError(f"{row.where}: {row['status']!r} is no status.")
         picks[row["study"]][row["level"]] = row
-    record = selections.parent / PROGRESS / RUN
+    record = selections.parent / RUN
     run = read_json(record) if record.exists() else {}
     if not (scans or run):
         raise InputError(f"{selections} has left its output folder. Name the scans with --scans.")
@@ -87,13 +88,16 @@ def score(
 
 
 def _judge(labelled: LabelledStudy, rows: Mapping[str, TableRow]) -> Iterator[Judged]:
-    study, stack = labelled.study, Stack.of(labelled.axial)
+    study, stack = labelled.study, Stack.of(labelled.axial.slices)
     levels = [level for level in LEVELS if level in rows]
     for level, geometry in zip(levels, by_geometry(stack, levels), strict=True):
         if level in labelled.slices:
             row, truth = rows[level], labelled.slices[level]
             pick = Pick(level, cast(Status, row["status"]), _place(row, labelled.axial))
-            ways = {"picks": judge(pick, truth, stack), "geometry": judge(geometry, truth, stack)}
+            ways = {
+                "picks": judge(pick, truth, stack, study.pseudonym, 0),
+                "geometry": judge(geometry, truth, stack, study.pseudonym, 0),
+            }
             yield Judged(study.patient, study.scanner or "unknown", ways)
 
 

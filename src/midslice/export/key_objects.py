@@ -1,7 +1,6 @@
 """Export DICOM key object selections, with which a PACS flags the picks in the patient's study."""
 
 import warnings
-from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,13 +14,10 @@ from pydicom.uid import UID, generate_uid
 from pydicom.valuerep import validate_value
 
 from midslice.errors import InputError, located
-from midslice.export.chosen import Chosen, ManifestRow, chosen_slices, writing
-from midslice.scans.axial import Axial
+from midslice.export.chosen import Chosen, ManifestRow, writing
 from midslice.scans.readers.dicom.file import open_dicom
-from midslice.scans.study import Image, Study
-from midslice.selection.picks import Pick
+from midslice.scans.study import Image
 
-FOLDER = "key-objects"
 SERIES_NUMBER = 9001
 OF_INTEREST = Code("113000", "DCM", "Of Interest")
 IDENTIFIERS = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
@@ -41,11 +37,8 @@ DETAILS = (
 ISSUER = "IssuerOfPatientID"
 
 
-def export_key_objects(
-    study: Study, axial: Axial, picks: Sequence[Pick], out: Path
-) -> list[ManifestRow]:
+def export_key_objects(chosen: list[Chosen], folder: Path) -> list[ManifestRow]:
     """One document a level, since a document has one description for all of its images."""
-    chosen = chosen_slices(study, axial, picks)
     # The same picks give the same UIDs, so sending a second export adds nothing to a PACS.
     with warnings.catch_warnings(action="ignore"):  # highdicom dislikes anonymisers' names
         evidence = [[_evidence(image) for image in one.images.values()] for one in chosen]
@@ -57,7 +50,7 @@ def export_key_objects(
         ]
     rows = []
     for one, document in zip(chosen, documents, strict=True):
-        with writing(out / FOLDER / one.file(".dcm")) as path:
+        with writing(folder / one.file(".dcm")) as path:
             document.save_as(path)
         rows.append(one.row(file=one.file(".dcm"), sop_instance_uid=str(document.SOPInstanceUID)))
     return rows

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image
 
 from midslice.arrays import Array
 from midslice.imaging.alignment import Alignment
@@ -11,16 +12,35 @@ from midslice.imaging.plane import Plane
 
 # Not the extremes, so that a few bright pixels do not darken a whole slice.
 RANGE_PERCENTILES = (0.5, 99.5)
+# Those of the public data set. Every composite has them, so that anatomy keeps one scale.
+FIELD_OF_VIEW_MM = 220.0
+PIXEL_MM = 0.6875
 
 
-def compose(t1: Plane | None, t2: Plane, alignment: Alignment) -> Array:
-    """uint8 (rows, columns, 3) on T1's grid. Without a T1, T2 fills all three channels."""
+def compose(
+    t1: Plane | None, t2: Plane, alignment: Alignment, side_mm: float | None = None
+) -> Array:
+    """uint8 (rows, columns, 3) on T1's grid. Without a T1, T2 fills all three channels.
+
+    With `side_mm`, it is the middle square of that size, with black past the image's edge.
+    """
     moving = corrected(t2, alignment.t2_log_bias)
     if t1 is None:
-        return np.dstack([_bytes(moving.pixels)] * 3)
-    first = _bytes(corrected(t1, alignment.t1_log_bias).pixels)
-    second = _bytes(resample(moving, t1, alignment.affine))
-    return np.dstack([first, second, np.maximum(first, second) - np.minimum(first, second)])
+        composite = np.dstack([_bytes(moving.pixels)] * 3)
+    else:
+        first = _bytes(corrected(t1, alignment.t1_log_bias).pixels)
+        second = _bytes(resample(moving, t1, alignment.affine))
+        difference = np.maximum(first, second) - np.minimum(first, second)
+        composite = np.dstack([first, second, difference])
+    return _middle_square(composite, t1 or t2, side_mm) if side_mm else composite
+
+
+def _middle_square(composite: Array, grid: Plane, side_mm: float) -> Array:
+    (rows, columns), (height, width) = grid.pixels.shape, np.divide(side_mm, grid.spacing)
+    corners = np.round([(columns - width) / 2, (rows - height) / 2]).astype(int).tolist()
+    square = Image.fromarray(composite).crop((*corners, columns - corners[0], rows - corners[1]))
+    side = round(side_mm / PIXEL_MM)
+    return np.asarray(square.resize((side, side), Image.Resampling.BILINEAR))
 
 
 def resample_t2(t1: Plane | None, t2: Plane, alignment: Alignment) -> Array:

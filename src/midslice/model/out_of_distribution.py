@@ -14,7 +14,7 @@ def reference_rows(images: int) -> Array:
     return np.sort(np.random.default_rng(0).permutation(images)[:MOST_REFERENCES])
 
 
-def learn_familiarity(embeddings: Array, groups: Array) -> Arrays:
+def learn_references(embeddings: Array, groups: Array) -> Arrays:
     """The limit comes from each image's distance to the other patients' images."""
     references = embeddings.astype(np.float32)
     distances = _distances(references, references)
@@ -23,13 +23,13 @@ def learn_familiarity(embeddings: Array, groups: Array) -> Arrays:
     return {"references": references, "limit": np.array([limit])}
 
 
-def strangeness(state: Arrays, embeddings: Array) -> Array:
+def out_of_distribution_scores(state: Arrays, embeddings: Array) -> Array:
     """Above 1 is unfamiliar."""
     distances = _distances(embeddings.astype(np.float32), state["references"])
     return np.asarray(_mean_of_nearest(distances) / max(state["limit"][0], np.finfo(float).tiny))
 
 
-def is_strange_study(of_slices: Array) -> bool:
+def is_unfamiliar_study(of_slices: Array) -> bool:
     """A study's median varies far less than one slice does, so it needs no margin."""
     return bool(np.median(of_slices) > 1 / MARGIN)
 

@@ -4,11 +4,14 @@ This is the forward-backward algorithm on a chain whose links may be skipped.
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.selection.evidence import level_pairs
+
+# Keeps the product of five levels' weights above the smallest float.
+LOWEST_LOG_WEIGHT = -100.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,10 @@ class Marginals:
     """Studies by levels by slices, and a last column for no slice."""
     pairs: Array
     """Studies by level pairs by upper slices by lower slices."""
+
+
+def level_pairs(levels: int) -> list[tuple[int, int]]:
+    return list(combinations(range(levels), 2))
 
 
 def marginals(choices: Array, pairs: Array) -> Marginals:
@@ -57,3 +64,25 @@ def marginals(choices: Array, pairs: Array) -> Marginals:
         after = chosen[:, lower] * backward[:, lower]
         joint[:, number] = before[:, :, None] * links[upper, lower] * after[:, None, :]
     return Marginals(np.log(total[:, 0]), np.concatenate([single, none], axis=2), joint)
+
+
+def potentials(choices: Array, pairs: Array) -> tuple[Array, Array]:
+    """The arguments of `marginals`, from their logs. A choice at minus infinity is impossible."""
+    logs = np.maximum(choices - choices.max(axis=2, keepdims=True), LOWEST_LOG_WEIGHT)
+    return np.exp(logs) * np.isfinite(choices), np.triu(np.exp(pairs), 1)
+
+
+def settle(choices: Array, pairs: Array) -> list[int]:
+    """One study's choice for each level. Settling the surest level first, and the rest given it,
+    keeps the choices in order."""
+    choices, (_, levels, options) = choices.copy(), choices.shape
+    settled: dict[int, int] = {}
+    while len(settled) < levels:
+        given = marginals(choices, pairs).choices[0]
+        # Several slices may each be less likely than none, and yet more likely together.
+        given[given[:, -1] < 0.5, -1] = 0
+        given[list(settled)] = -1
+        level, option = map(int, np.unravel_index(given.argmax(), given.shape))
+        settled[level] = option
+        choices[0, level] = np.arange(options) == option
+    return [settled[level] for level in range(levels)]

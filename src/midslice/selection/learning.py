@@ -1,16 +1,17 @@
-"""Learn the joint choice from the training patients' out-of-fold scores."""
+"""Learn the terms' weights from the training patients' out-of-fold scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from midslice.arrays import Array
-from midslice.selection.chain import marginals
-from midslice.selection.evidence import PAIR_TERMS, SLICE_TERMS, Anatomy
-from midslice.selection.joint import Selector, potentials
-from midslice.selection.stack import Stack
+from midslice.arrays import Array, Arrays
+from midslice.selection.chain import marginals, potentials
+from midslice.selection.choice import options
+from midslice.selection.evidence import Anatomy, Chooser, Evidence
+from midslice.selection.terms import PAIR_PRIORS, SOURCES, choice_terms, not_scanned, pair_terms
+from midslice.selection.trained import TrainedChoosers
 
 # About twenty weights need no more, and a longer study only adds far-off slices.
 MOST_STUDIES = 200
@@ -26,40 +27,55 @@ MAD_TO_DEVIATION = 1.4826
 
 @dataclass(frozen=True)
 class Example:
-    scores: Array
-    heights: Array
-    stack: Stack
-    truth: dict[int, int | None]
+    evidence: Evidence
+    truth: Mapping[int, int | None]
     """Each labelled level's slice, or None where its disc was not scanned."""
 
 
-def learn_selector(
+def learn_choosers(
     examples: Sequence[Example], levels: Sequence[str], calibration: Array, seed: int
-) -> Selector:
+) -> TrainedChoosers:
     rng = np.random.default_rng(seed)
-    prior = np.array([*SLICE_TERMS.values(), *PAIR_TERMS.values(), *[-1.0] * len(levels)])
-    selector = Selector(levels, calibration, _anatomy(examples, len(levels)), prior)
-    drawn = [_shortened(examples[n]) for n in rng.permutation(len(examples))[:MOST_STUDIES]]
-    single, paired, possible, labelled = _padded(selector, [*drawn, *_with_a_disc_cut(drawn, rng)])
+    drawn = [examples[n] for n in rng.permutation(len(examples))[:MOST_STUDIES]]
+    of_discs = SOURCES["sagittal discs"].priors
+    priors = {
+        name: w for s in SOURCES.values() for name, w in s.priors.items() if name not in of_discs
+    }
+    priors |= PAIR_PRIORS | {not_scanned(level): -1.0 for level in levels}
+    axial = Chooser("model", levels, priors, calibration, _anatomy(examples, len(levels)))
+    shortened = [_shortened(example) for example in drawn]
+    axial = _fitted(axial, [*shortened, *_with_a_disc_cut(shortened, rng)])
+
+    # Two independent judges' log weights add up, which serves if no training study has a sagittal.
+    both = replace(axial, method="model+sagittal", weights={**axial.weights, **of_discs})
+    found = [one for one in drawn if one.evidence.sagittal and one.evidence.sagittal.agrees]
+    return TrainedChoosers(axial, _fitted(both, found) if found else both)
+
+
+def _fitted(chooser: Chooser, examples: Sequence[Example]) -> Chooser:
+    """With the weights that make the labels likeliest, held near those that it came with."""
+    of_choices, of_pairs, start, labelled = _padded(chooser, examples)
+    names = [*of_choices, *of_pairs]
+    single, paired = (np.stack(list(terms.values()), axis=-1) for terms in (of_choices, of_pairs))
+    prior = np.array([chooser.weights[name] for name in names])
 
     def expected_terms(choices: Array, pairs: Array) -> Array:
         found = marginals(choices, pairs)
-        of_slices = np.tensordot(found.choices[..., :-1], single, 3)
-        of_pairs = np.tensordot(found.pairs, paired, 4)
-        return np.r_[found.log_total.sum(), of_slices, of_pairs, found.choices[..., -1].sum(axis=0)]
+        of_slices = np.tensordot(found.choices, single, 3)
+        return np.r_[found.log_total.sum(), of_slices, np.tensordot(found.pairs, paired, 4)]
 
     def loss(weights: Array) -> tuple[float, Array]:
         """The negative log-likelihood of the labels. An unlabelled level may be anywhere."""
-        choices, pairs = potentials(weights, single, paired)
-        gap = expected_terms(choices * possible, pairs) - expected_terms(choices * labelled, pairs)
+        first, second = np.split(weights, [len(of_choices)])
+        choices, pairs = potentials(start + single @ first, paired @ second)
+        gap = expected_terms(choices, pairs) - expected_terms(choices * labelled, pairs)
         drift = weights - prior
         return gap[0] + PRIOR_STRENGTH * drift @ drift / 2, gap[1:] + PRIOR_STRENGTH * drift
 
-    free, against = (-LARGEST_WEIGHT, LARGEST_WEIGHT), (-LARGEST_WEIGHT, 0.0)
-    bounds = [free] * len(SLICE_TERMS) + [against] * len(PAIR_TERMS) + [free] * len(levels)
-    options = {"maxiter": 100, "ftol": 1e-5, "maxcor": 30}
-    fit = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return replace(selector, weights=fit.x)
+    bounds = [(-LARGEST_WEIGHT, 0.0 if name in of_pairs else LARGEST_WEIGHT) for name in names]
+    limits = {"maxiter": 100, "ftol": 1e-5, "maxcor": 30}
+    fit = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
+    return replace(chooser, weights=dict(zip(names, fit.x.tolist(), strict=True)))
 
 
 def _anatomy(examples: Sequence[Example], levels: int) -> Anatomy:
@@ -68,9 +84,9 @@ def _anatomy(examples: Sequence[Example], levels: int) -> Anatomy:
     for example in examples:
         for level, row in example.truth.items():
             if row is not None:
-                tilts[level].append(example.stack.tilts[row])
+                tilts[level].append(example.evidence.stack.tilts[row])
                 if (below := example.truth.get(level + 1)) is not None:
-                    gaps[level].append(example.stack.distances[row, below])
+                    gaps[level].append(example.evidence.stack.distances[row, below])
     return Anatomy(
         np.array([_typical(values, *TILT_DEGREES) for values in tilts]),
         np.array([_typical(values, *GAP_MM) for values in gaps]).reshape(-1, 2),
@@ -85,16 +101,18 @@ def _typical(values: list[float], unseen: float, least_spread: float) -> tuple[f
     return median, max(spread, least_spread)
 
 
-def _keep(example: Example, rows: Array) -> Example:
-    place = {int(row): number for number, row in enumerate(rows)}
+def _axial_part(example: Example, rows: Array) -> Example:
+    evidence, place = example.evidence, {int(row): number for number, row in enumerate(rows)}
+    assert evidence.scores is not None and evidence.offsets is not None
     truth = {level: None if row is None else place.get(row) for level, row in example.truth.items()}
-    return Example(example.scores[rows], example.heights[rows], example.stack.take(rows), truth)
+    kept = Evidence(evidence.stack.take(rows), evidence.scores[rows], evidence.offsets[rows])
+    return Example(kept, truth)
 
 
 def _shortened(example: Example) -> Example:
     rows = [row for row in example.truth.values() if row is not None] or [0]
-    away = np.abs(np.arange(len(example.stack))[:, None] - rows).min(axis=1)
-    return _keep(example, np.sort(np.argsort(away, kind="stable")[:MOST_SLICES]))
+    away = np.abs(np.arange(len(example.evidence.stack))[:, None] - rows).min(axis=1)
+    return _axial_part(example, np.sort(np.argsort(away, kind="stable")[:MOST_SLICES]))
 
 
 def _with_a_disc_cut(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[Example]:
@@ -103,26 +121,36 @@ def _with_a_disc_cut(examples: Sequence[Example], rng: np.random.Generator) -> I
         rows = [row for row in example.truth.values() if row is not None]
         if len(rows) < 2:
             continue
-        stack, cut = example.stack, rng.choice(rows)
+        stack, cut = example.evidence.stack, rng.choice(rows)
         gone = stack.slabs == stack.slabs[cut]
         if not stack.is_disc_slab(np.flatnonzero(gone)):
             gone = np.abs(stack.distances[cut]) < HALF_A_DISC_TO_DISC_MM
         if gone[rows].sum() == 1:
-            yield _keep(example, np.flatnonzero(~gone))
+            yield _axial_part(example, np.flatnonzero(~gone))
 
 
-def _padded(selector: Selector, examples: Sequence[Example]) -> tuple[Array, Array, Array, Array]:
-    """All studies' terms at one length, and masks of the choices that exist and that are right."""
-    longest = max(len(example.stack) for example in examples)
-    singles, pairs = [], []
-    possible = np.ones((len(examples), len(selector.levels), longest + 1))
-    labelled = possible.copy()
-    for number, example in enumerate(examples):
-        single, paired = selector.terms(example.scores, example.heights, example.stack)
-        extra = (0, longest - len(example.stack))
-        singles.append(np.pad(single, [(0, 0), extra, (0, 0)]))
-        pairs.append(np.pad(paired, [(0, 0), extra, extra, (0, 0)]))
-        possible[number, :, len(example.stack) : -1] = 0
+def _padded(chooser: Chooser, examples: Sequence[Example]) -> tuple[Arrays, Arrays, Array, Array]:
+    """All studies at one length: their two kinds of terms, the log weights that their choices
+    start with, and a mask of the choices that agree with the labels."""
+    offered = [options(example.evidence, chooser) for example in examples]
+    longest = max(len(rows) for rows, _ in offered)
+    singles, pairs, starts, labelled = [], [], [], []
+    for example, (rows, start) in zip(examples, offered, strict=True):
+        # The column for no slice stays last, so the padding goes first.
+        extra = longest - len(rows)
+        of_choices, of_pairs = [(0, 0), (extra, 0)], [(0, 0), (extra, 0), (extra, 0)]
+        terms = choice_terms(example.evidence, chooser, rows)
+        singles.append({name: np.pad(term, of_choices) for name, term in terms.items()})
+        terms = pair_terms(example.evidence, chooser, rows)
+        pairs.append({name: np.pad(term, of_pairs) for name, term in terms.items()})
+        starts.append(np.pad(start, of_choices, constant_values=-np.inf))
+        right = np.ones_like(start, bool)
         for level, row in example.truth.items():
-            labelled[number, level] = np.arange(longest + 1) == (longest if row is None else row)
-    return np.array(singles), np.array(pairs), possible, labelled * possible
+            label = np.r_[rows == row, row is None]
+            # Where the finder was wrong about a disc, no weights could mend that.
+            right[level] = label if (start[level, label] == 0).any() else True
+        labelled.append(np.pad(right, of_choices))
+    single, paired = (
+        {n: np.array([one[n] for one in kind]) for n in kind[0]} for kind in (singles, pairs)
+    )
+    return single, paired, np.array(starts), np.array(labelled)

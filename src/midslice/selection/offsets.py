@@ -17,7 +17,7 @@ from scipy.ndimage import gaussian_filter
 from midslice.arrays import Array, Arrays
 from midslice.selection.stack import Stack
 
-# In pixels of a thumbnail, which are about 2.75 mm.
+# In pixels of a thumbnail, which are 2.75 mm at the composites' field of view.
 SIDE = 80
 WINDOW = (28, 20)
 REACH = (14, 8)
@@ -79,15 +79,17 @@ class Views:
         return np.asarray(changes / np.maximum(np.linalg.norm(changes, axis=1, keepdims=True), 1))
 
 
-def read_heights(gauge: Arrays, views: Views) -> Array:
+def read_offsets(regressor: Arrays, views: Views) -> Array:
     """For each slice: how many slices it lies below a mid-height, and how like one it is."""
-    return np.asarray(_kernel(views.changes(gauge["template"]), gauge["known"]) @ gauge["weights"])
+    return np.asarray(
+        _kernel(views.changes(regressor["template"]), regressor["known"]) @ regressor["weights"]
+    )
 
 
-def learn_gauge(
+def learn_regressor(
     studies: Sequence[Views], labelled: Sequence[Sequence[int]], patients: Array
 ) -> tuple[Arrays, list[Array]]:
-    """The gauge, and each study's heights as read by one that never saw its patient."""
+    """The regressor, and each study's offsets as read by one that never saw its patient."""
     template = _template(studies, labelled)
     changes = [views.changes(template) for views in studies]
     known, offsets, owners = [], [], []

@@ -1,37 +1,24 @@
-"""How a pick compares with its label, and the per-level figures that follow."""
+"""How a pick compares with its label."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from midslice.evaluation.outcomes import Outcome
 from midslice.selection.picks import Pick
 from midslice.selection.stack import Stack
 
-# About half the way to the next disc.
-WRONG_LEVEL_MM = 15.0
 
-
-class Outcome(NamedTuple):
-    level: str
-    scanned: bool
-    """Whether the label names a slice."""
-    status: str
-    confidence: float | None
-    exact: bool = False
-    within_one: bool = False
-    error_mm: float | None = None
-    """None without both a pick and a labelled slice."""
-
-
-def judge(pick: Pick, truth: int | None, stack: Stack) -> Outcome:
-    outcome = Outcome(pick.level, truth is not None, pick.status, pick.confidence)
-    if truth is None or pick.slice is None:
+def judge(pick: Pick, labelled: int | None, stack: Stack, study: str, patient: int) -> Outcome:
+    outcome = Outcome(
+        study, patient, pick.level, pick.status, pick.confidence, labelled, pick.slice
+    )
+    if labelled is None or pick.slice is None:
         return outcome
-    error = abs(float(stack.distances[truth, pick.slice]))
-    beside = abs(pick.slice - truth) == 1 and bool(stack.joined[min(pick.slice, truth)])
-    exact = pick.slice == truth
-    return outcome._replace(exact=exact, within_one=exact or beside, error_mm=error)
+    return outcome._replace(
+        within_one=pick.slice == labelled or stack.are_neighbours(pick.slice, labelled),
+        error_mm=abs(float(stack.distances[labelled, pick.slice])),
+    )
 
 
 def figures(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
@@ -42,7 +29,7 @@ def figures(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
         "exact": _mean(o.exact for o in scanned),
         "within_one": _mean(o.within_one for o in scanned),
         "error_mm": _mean(o.error_mm for o in scanned if o.error_mm is not None),
-        "wrong_level": _mean((o.error_mm or 0) > WRONG_LEVEL_MM for o in scanned),
+        "wrong_level": _mean(o.wrong_level for o in scanned),
         "undecided": _mean(o.error_mm is None for o in scanned),
         "missing_found": _mean(o.status == "not_covered" for o in outcomes if not o.scanned),
     }

@@ -1,9 +1,12 @@
 """The answer for one level of one study."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 Status = Literal["selected", "uncertain", "not_covered", "unfamiliar", "failed"]
+Method = Literal["sagittal", "geometry", "model", "model+sagittal", "reviewed"]
+# The worst comes first.
+Doubt = Literal["level", "movement", "damage", "slice", ""]
 
 
 @dataclass(frozen=True)
@@ -15,4 +18,22 @@ class Pick:
     candidate: int | None = None
     """What a reviewer should look at: the runner-up, or the best guess where there is no pick."""
     confidence: float | None = None
+    """The probability that the pick, or the lack of one, is right."""
     reason: str = ""
+    doubt: Doubt = ""
+    method: Method = "sagittal"
+    offset_mm: float | None = None
+    """From the slice's plane to the disc's centre, positive towards the head."""
+    angle_deg: float | None = None
+    """Between the slice's plane and the disc's."""
+
+    def doubted(self, doubt: Doubt, reason: str) -> "Pick":
+        """With one more reason to review it. `doubt` names the worst of them."""
+        if self.status not in ("selected", "uncertain", "not_covered"):
+            return self
+        return replace(
+            self,
+            status="uncertain" if self.status == "selected" else self.status,
+            reason=f"{self.reason} {reason}".strip(),
+            doubt=min(self.doubt, doubt, key=get_args(Doubt).index),
+        )

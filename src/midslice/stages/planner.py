@@ -5,7 +5,7 @@ from functools import cached_property
 
 from midslice.files import key_of
 from midslice.plan.inventory import Inventory
-from midslice.plan.jobs import Job
+from midslice.plan.jobs import Job, Results
 from midslice.plan.layout import EXPERIMENT_STAGES, RECORDED_INPUTS, STAGES
 from midslice.plan.store import Publication
 from midslice.settings.project import Settings
@@ -16,7 +16,7 @@ from midslice.stages.finder.jobs import plan_finder
 from midslice.stages.ingest.jobs import plan_ingest
 from midslice.stages.model.jobs import plan_model
 from midslice.stages.reduce.jobs import is_run, plan_reduce
-from midslice.stages.register.jobs import plan_register
+from midslice.stages.register.jobs import plan_discs, plan_register
 from midslice.stages.report.jobs import plan_report
 from midslice.stages.search.jobs import Search, plan_search
 from midslice.stages.train.jobs import Train, plan_train
@@ -57,6 +57,7 @@ def make_plan(settings: Settings) -> Plan:
 def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:
     ingested = plan_ingest(settings, inventory)
     registers = plan_register(settings, ingested)
+    discs = plan_discs(ingested, registers)
     images = plan_composite(settings, ingested, registers)
     networks = plan_features(settings, inventory, images)
     reduces = list(plan_reduce(settings, images, networks))
@@ -64,12 +65,13 @@ def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:
         *plan_search(settings, images, reduces),
         *plan_train(settings, inventory, images, networks),
     ]
-    evaluated = plan_evaluate(settings, images, methods)
+    evaluated = plan_evaluate(settings, images, methods, Results.of(*discs))
     return [
         *ingested.phantoms,
         ingested.cohort,
         ingested.check,
         *registers,
+        *discs,
         *images.parts,
         images.index,
         *images.samples,
@@ -79,6 +81,6 @@ def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:
         *filter(is_run, reduces),
         *methods,
         *evaluated.jobs,
-        plan_model(settings, networks, reduces, methods, evaluated.summary),
+        plan_model(settings, networks, reduces, methods, evaluated),
         plan_report(settings, images, methods, evaluated),
     ]

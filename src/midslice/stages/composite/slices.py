@@ -2,7 +2,7 @@
 
 from midslice.datasets.cohort import CohortStudy, SliceCohort
 from midslice.imaging.alignment import Alignment
-from midslice.imaging.composite import compose
+from midslice.imaging.composite import FIELD_OF_VIEW_MM, compose
 from midslice.records import read_arrays, read_metadata, under
 from midslice.stages.composite.image_record import image_record
 from midslice.stages.composite.jobs import ComposeSlices
@@ -26,7 +26,9 @@ def run(job: ComposeSlices, work: Work) -> None:
         images, unregistered = {}, []
         for number, (t1, t2) in enumerate(planes_of(study, files)):
             alignment = Alignment.from_arrays(under(number, arrays))
-            images[number] = compose(t1, t2, alignment)
+            images[number] = compose(
+                t1, t2, alignment, FIELD_OF_VIEW_MM if study.has_geometry else None
+            )
             if alignment.failed:
                 unregistered.append(number)
         return image_record(images, unregistered=unregistered)

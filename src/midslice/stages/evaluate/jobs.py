@@ -12,8 +12,8 @@ from midslice.stages.ingest.jobs import splitting
 from midslice.stages.search.jobs import Search
 from midslice.stages.train.jobs import Train
 
-# Rough seconds on one core: to fit a selector, and to read one image's offset.
-SELECTOR_SECONDS = 0.2
+# Rough seconds on one core: to learn the terms' weights, and to read one image's offset.
+CHOOSER_SECONDS = 0.2
 OFFSET_SECONDS = 0.0004
 
 
@@ -28,6 +28,7 @@ class Score(ExperimentJob):
 
     predictions: Results
     offsets: Results
+    discs: Results
 
 
 class ScoreNoise(ExperimentJob):
@@ -49,9 +50,12 @@ class Evaluated:
     jobs: list[Job]
     scores: list[Score]
     summary: Rank
+    discs: Results
 
 
-def plan_evaluate(settings: Settings, images: Images, methods: list[Search | Train]) -> Evaluated:
+def plan_evaluate(
+    settings: Settings, images: Images, methods: list[Search | Train], discs: Results
+) -> Evaluated:
     protocols, repeats = settings.evaluation.protocols, settings.evaluation.repeats
     index, split = Results.of(images.index), splitting(settings)
     offsets, noise = [], []
@@ -78,7 +82,8 @@ def plan_evaluate(settings: Settings, images: Images, methods: list[Search | Tra
                 splitting=split,
                 predictions=Results.of(*batch),
                 offsets=Results.of(*offsets) if batch[0].protocol == "patient" else Results(),
-                cost=Cost(count * (SELECTOR_SECONDS if images.slices else 0.01), count),
+                discs=discs,
+                cost=Cost(count * (CHOOSER_SECONDS if images.slices else 0.01), count),
             )
         )
     if "paper" in protocols:
@@ -95,7 +100,7 @@ def plan_evaluate(settings: Settings, images: Images, methods: list[Search | Tra
         noise=Results.of(*noise),
         version=VERSION,
     )
-    return Evaluated([*offsets, *scores, *noise, summary], scores, summary)
+    return Evaluated([*offsets, *scores, *noise, summary], scores, summary, discs)
 
 
 def _scored_together(methods: list[Search | Train]) -> dict[str, list[Search | Train]]:

@@ -1,6 +1,5 @@
 """Measure each repeat's predictions on its test patients."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,14 @@ from midslice.arrays import Array, Arrays
 from midslice.datasets.image_set import ImageSet
 from midslice.evaluation.metrics import confusion, summarise
 from midslice.evaluation.splits import UNLABELLED, Split
+from midslice.files import key_of
 from midslice.records import read_arrays, read_metadata, record_bytes
-from midslice.selection.baselines import by_geometry, each_alone
-from midslice.selection.examples import scored_studies, selector_from
-from midslice.selection.outcomes import Outcome, figures_by_level, judge
+from midslice.selection.outcomes import figures_by_level
+from midslice.selection.studies import ScoredStudies
 from midslice.stages.evaluate.jobs import Score
 from midslice.stages.experiment import Experiment, Repeat
 from midslice.stages.predictions import read_predictions
+from midslice.stages.register.found_discs import read_sagittal
 from midslice.stages.work import Unit, Work
 
 KEPT = ("row", "repeat", "failure", "validation", "point", "capped")
@@ -26,9 +26,11 @@ def run(job: Score, work: Work) -> None:
     experiment = Experiment(job)
     images = experiment.images
     stored, gauged = job.predictions.files(), job.offsets.files()
+    discs = job.discs.files()
+    sagittal, found = read_sagittal(discs), key_of([path.name for path in discs.values()])
     # A unit's name ends in its repeat.
     units = work.missing(
-        Unit(name, [path, own], (path, own))
+        Unit(name, [path, own, found], (path, own))
         for name, path in stored.items()
         for own in [gauged.get(f"offsets {name.split()[-1]}")]
     )
@@ -42,8 +44,8 @@ def run(job: Score, work: Work) -> None:
         repeat = experiment.repeat(protocol, metadata["repeat"])
         metadata |= _per_image(images, scores, repeat.split)
         if heights:
-            read = read_arrays(heights)["heights"]
-            metadata["selection"], arrays = _per_level(images, scores, read, repeat)
+            studies = ScoredStudies(images, scores, read_arrays(heights)["offsets"], sagittal)
+            metadata["selection"], arrays = _per_level(studies, repeat)
             return record_bytes(metadata, arrays)
         return record_bytes(metadata)
 
@@ -68,21 +70,10 @@ def _per_image(images: ImageSet, scores: Array, split: Split) -> dict[str, Any]:
     }
 
 
-def _per_level(
-    images: ImageSet, scores: Array, heights: Array, repeat: Repeat
-) -> tuple[dict[str, Any], Arrays]:
-    in_test = np.isin(np.arange(len(scores)), repeat.split.test)[:, None]
-    selector = selector_from(images, np.where(in_test, np.nan, scores), heights, repeat.seed)
-    levels = selector.levels
-    outcomes: dict[str, list[Outcome]] = defaultdict(list)
-    for study in scored_studies(images, np.where(in_test, scores, np.nan), heights):
-        ways = {
-            "joint": selector.choose(study.scores, study.heights, study.stack, confidence=0),
-            "alone": each_alone(study.scores, levels),
-            "geometry": by_geometry(study.stack, levels),
-        }
-        for way, picks in ways.items():
-            outcomes[way] += [judge(picks[k], row, study.stack) for k, row in study.truth.items()]
+def _per_level(studies: ScoredStudies, repeat: Repeat) -> tuple[dict[str, Any], Arrays]:
+    each = studies.outcomes(repeat.split.test, repeat.seed)
+    joint = each.get("both") or each["model"]
+    outcomes = {"joint": joint, "alone": each["paper"], "geometry": each["geometry"]}
     scanned = [outcome for outcome in outcomes["joint"] if outcome.scanned]
     arrays = {
         "exact": np.array([outcome.exact for outcome in scanned]),

@@ -5,7 +5,7 @@ from midslice.plan.store import VERSION
 from midslice.schema import Schema
 from midslice.settings.project import Settings
 from midslice.stages.composite.jobs import ExperimentJob
-from midslice.stages.evaluate.jobs import Rank
+from midslice.stages.evaluate.jobs import Evaluated
 from midslice.stages.features.jobs import Extraction, Machine, Networks, machine
 from midslice.stages.reduce.jobs import Reduce, ReducerRecipe
 from midslice.stages.search.jobs import Search
@@ -23,6 +23,7 @@ class FitModel(ExperimentJob):
     stage, module = "model", "run"
 
     summary: Results
+    discs: Results
     features: dict[str, Results]
     feature_recipes: Batch[dict[str, FeatureRecipe]]
     """By backbone and reducer."""
@@ -38,8 +39,9 @@ def plan_model(
     networks: Networks,
     reduces: list[Reduce],
     methods: list[Search | Train],
-    summary: Rank,
+    evaluated: Evaluated,
 ) -> FitModel:
+    summary = evaluated.summary
     searches = [job for job in methods if isinstance(job, Search)]
     trained = [job.recipe for job in methods if isinstance(job, Train)]
     slowest = max((job.cost for job in methods), key=_unit_seconds)
@@ -48,6 +50,7 @@ def plan_model(
         index=summary.index,
         splitting=summary.splitting,
         summary=Results.of(summary),
+        discs=evaluated.discs,
         features={name: Results.of(*jobs) for name, jobs in networks.features.items()},
         feature_recipes={
             f"{job.backbone} {job.recipe.name}": FeatureRecipe(

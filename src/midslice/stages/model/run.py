@@ -4,21 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from midslice.arrays import Array, Arrays
-from midslice.datasets.image_set import ImageSet, SliceMetadata
 from midslice.evaluation.predictions import Row
 from midslice.files import file_digest, read_json
 from midslice.learners.stored import LENGTH, fit_learner
+from midslice.model.card import Classifier, ModelCard
+from midslice.model.fitted import fit_around_classifier, preprocessing, training_data
 from midslice.model.folder import model_files
-from midslice.model.out_of_distribution import learn_familiarity, reference_rows
+from midslice.model.out_of_distribution import reference_rows
 from midslice.records import prefixed, read_arrays, read_metadata, record_bytes
 from midslice.reduction.folds import fit_reduction
 from midslice.reduction.stored import reduce
 from midslice.search.frozen import search_learner
-from midslice.selection.calibration import calibrate
-from midslice.selection.examples import selector_from
-from midslice.selection.studies import Heights
 from midslice.stages.experiment import Experiment, FeatureSet, Repeat
 from midslice.stages.model.jobs import FeatureRecipe, FitModel
+from midslice.stages.register.found_discs import read_sagittal
 from midslice.stages.train.jobs import NetworkRecipe
 from midslice.stages.train.networks import NetworkRun
 from midslice.stages.work import Unit, Work
@@ -44,7 +43,8 @@ def run(job: FitModel, work: Work) -> None:
         features = FeatureSet(images, job.features, row.backbone)
     else:
         recipe = job.network_recipes[f"{row.method} {row.backbone} {row.learner}"]
-    fitted_on = [images.key, images.studies_key, features and features.key]
+    discs = job.discs.files()
+    fitted_on = [images.key, images.studies_key, features and features.key, discs]
     unit = Unit(row.title, [row, recipe, fitted_on], None)
 
     def fit(_: None) -> bytes:
@@ -57,40 +57,29 @@ def run(job: FitModel, work: Work) -> None:
             assert features
             fitted = _frozen_features(features, recipe, repeat, rows)
         method, arrays, scores, embeddings = fitted
-        arrays |= prefixed("familiar", learn_familiarity(embeddings, images.groups[rows]))
-        if images.holds_slices:
-            gauge, heights = Heights(images).learn(repeat.split.train, repeat.seed)
-            selector = selector_from(images, scores, heights, repeat.seed)
-            arrays |= prefixed("gauge", gauge) | prefixed("selector", selector.to_arrays())
-        else:
-            arrays["calibration"] = calibrate(scores, images.labels)
-        return record_bytes(method, arrays)
+        selection, more = fit_around_classifier(
+            images, repeat.split.train, scores, embeddings, read_sagittal(discs), repeat.seed
+        )
+        names = {"name": row.method, "backbone": row.backbone, "reducer": row.reducer}
+        classifier = Classifier.model_validate(names | {"learner": row.learner} | method)
+        parts = {
+            "method": classifier.model_dump(),
+            "selection": selection and selection.model_dump(),
+        }
+        return record_bytes(parts, arrays | more)
 
     work.compute(work.missing([unit]), fit)
-    description = {
-        "kind": images.metadata.kind,
-        "classes": images.classes,
-        "training_data": {
-            "synthetic": images.metadata.synthetic,
-            "patients": images.metadata.patients,
-            "images": len(images),
-            "pseudonyms": images.metadata.names if images.holds_slices else [],
-        },
-        "preprocessing": _preprocessing(images),
-        "method": {"name": row.method, "backbone": row.backbone, "reducer": row.reducer}
-        | {"learner": row.learner, **read_metadata(work.path(unit))},
-        "confidence": job.confidence,
-        "scores": summary["metrics"]["patient"],
-    }
-    for name, content in model_files(description, read_arrays(work.path(unit))).items():
+    card = ModelCard(
+        kind=images.metadata.kind,
+        classes=images.classes,
+        training_data=training_data(images),
+        preprocessing=preprocessing(images),
+        confidence=job.confidence,
+        scores=summary["metrics"]["patient"],
+        **read_metadata(work.path(unit)),
+    )
+    for name, content in model_files(card, read_arrays(work.path(unit))).items():
         work.publish(f"model/{name}", content)
-
-
-def _preprocessing(images: ImageSet) -> dict[str, Any]:
-    metadata = images.metadata
-    if isinstance(metadata, SliceMetadata):
-        return metadata.model_dump(mode="json", include={"reading", "registration"})
-    return {"pictures": metadata.preprocess}
 
 
 def _frozen_features(

@@ -10,6 +10,7 @@ from midslice.stages.ingest.jobs import DataPaths, Ingested, IngestSlices
 
 IMAGES_PER_JOB = 2500
 SECONDS_PER_PAIR = {"fast": 0.04, "paper": 2.0}
+SECONDS_TO_FIND_DISCS = 0.3
 
 
 class Shard(Schema):
@@ -26,6 +27,14 @@ class Register(Job):
     data: Local[DataPaths]
     shard: Batch[Shard]
     method: Literal["fast", "paper"]
+
+
+class FindDiscs(Job):
+    stage, module = "register", "discs"
+
+    cohort: Results
+    data: Local[DataPaths]
+    shard: Batch[Shard]
 
 
 def shards(images: int) -> dict[str, Shard]:
@@ -49,4 +58,20 @@ def plan_register(settings: Settings, ingested: Ingested) -> list[Register]:
             cost=Cost(ingested.images / shard.count * SECONDS_PER_PAIR[method], ingested.patients),
         )
         for title, shard in shards(ingested.images).items()
+    ]
+
+
+def plan_discs(ingested: Ingested, registers: list[Register]) -> list[FindDiscs]:
+    return [
+        FindDiscs(
+            title=f"discs, {register.title}",
+            cohort=register.cohort,
+            data=register.data,
+            shard=register.shard,
+            after=register.after,
+            cost=Cost(
+                ingested.patients / len(registers) * SECONDS_TO_FIND_DISCS, ingested.patients
+            ),
+        )
+        for register in registers
     ]

@@ -29,6 +29,7 @@ class WriteReport(Job):
     scores: Results
     predictions: Results
     samples: Results
+    discs: Results
     settings: dict[str, dict[str, JsonValue]]
     """The sections in use, as the report lists them."""
     version: str
@@ -48,6 +49,7 @@ def plan_report(
         scores=Results.of(*evaluated.scores),
         predictions=Results.of(*methods),
         samples=Results.of(*images.samples),
+        discs=evaluated.discs,
         settings=settings.model_dump(mode="json", exclude=hidden),
         version=VERSION,
         cost=Cost(10 + len(methods) / 10, megabytes=2000),

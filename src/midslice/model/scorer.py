@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,39 +15,39 @@ from midslice.errors import InputError
 from midslice.files import file_digest
 from midslice.learners.catalogue import LEARNERS
 from midslice.learners.stored import learner_scores
-from midslice.model.folder import Model
+from midslice.model.folder import SavedModel
 from midslice.records import under
 from midslice.reduction.stored import reduce
 from midslice.training.catalogue import METHODS
 from midslice.training.task import Scorer
 
 
-def load_scorer(model: Model, device: str, weight_files: Sequence[Path] = ()) -> Scorer:
+def load_scorer(model: SavedModel, device: str, weight_files: Sequence[Path] = ()) -> Scorer:
     """A model names its parts, and only this package's catalogues turn names into code."""
-    method = model.description["method"]
-    if method["name"] != "features":
-        restore = _known(METHODS, method["name"]).load().restore
-        scorer: Scorer = restore(method["network"], under("network", model.arrays), device)
+    method = model.card.method
+    if method.name != "features":
+        restore = _known(METHODS, method.name).load().restore
+        scorer: Scorer = restore(method.network, under("network", model.arrays), device)
         return scorer
 
-    learner = _known(LEARNERS, method["learner"])
+    learner = _known(LEARNERS, method.learner)
     reducer, state = under("reducer", model.arrays), under("learner", model.arrays)
     # The two precisions give all but the same features, and emulated bfloat16 is very slow.
-    precision: Any = method["precision"] if device == "cuda" or has_bfloat16() else "float32"
+    precision = method.precision if device == "cuda" or has_bfloat16() else "float32"
     extractors = [
         Extractor(
             backbone_entry(name),
             _weights(name, digest, weight_files),
             device=device,
             precision=precision,
-            **method["view"],
+            **method.view.model_dump(),
         )
-        for name, digest in method["weights_sha256"].items()
+        for name, digest in method.weights_sha256.items()
     ]
 
     def score(images: Sequence[Array]) -> tuple[Array, Array]:
         features = np.hstack([extract(images) for extract in extractors])
-        return learner_scores(learner, method["point"], state, reduce(reducer, features)), features
+        return learner_scores(learner, method.point, state, reduce(reducer, features)), features
 
     return score
 

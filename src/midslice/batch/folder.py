@@ -1,0 +1,156 @@
+"""The output folder of a command. Only what midslice can prove that it wrote is ever replaced."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from midslice import __version__
+from midslice.batch.run import PROGRESS, RUN, Run
+from midslice.errors import InputError
+from midslice.files import file_digest, json_bytes, names_in, read_json, remove, write_whole
+from midslice.locks import locked
+from midslice.tables import table_bytes
+
+LOCK = Path(PROGRESS, "lock")
+DIGESTS = Path(PROGRESS, "tables.json")
+SCRATCH = Path(PROGRESS, "scratch")
+# Version 0.1.0 kept no digests, and these are its tables that a user may have corrected.
+TABLES_OF_PICKS = ("selections.csv", "predictions.csv")
+
+
+def check_apart(out: Path, *inputs: Path) -> None:
+    if out.is_symlink() and not out.exists():
+        raise InputError(f"{out} is a link that leads nowhere. Give a folder for the output.")
+    for given in inputs:
+        output, source = Path(os.path.realpath(out)), Path(os.path.realpath(given))
+        if output.is_relative_to(source):
+            raise InputError(f"{out} lies in the input, {given}, which is never written to.")
+        if source.is_relative_to(output):
+            raise InputError(f"{out} holds the input, {given}. Give an output folder of its own.")
+
+
+def check_empty(out: Path) -> None:
+    if out.is_file() or names_in(out):
+        raise InputError(f"{out} is not empty. Give a new folder.")
+
+
+class OutputFolder:
+    """Its journal has an entry for each finished study, which lists the files that it `wrote`."""
+
+    def __init__(self, path: Path, run: Run, afresh: bool) -> None:
+        self.path, self.run, self.afresh = path, run, afresh
+        self.notes: list[str] = []
+        digests = path / DIGESTS
+        self._digests: dict[str, list[str]] = read_json(digests) if digests.exists() else {}
+
+    def begin(self) -> None:
+        """Call once the model and input have proved usable, so that a mistake destroys nothing."""
+        if self.afresh:
+            self.sweep()
+            self.drop_tables_but(())
+        remove(self.path / SCRATCH)
+        write_whole(self.path / RUN, self.run.model_dump_json().encode())
+
+    def entry(self, key: str) -> Path:
+        return self.path / PROGRESS / f"{key}.json"
+
+    def sweep(self, entries: Collection[Path] = ()) -> None:
+        """Remove all other entries of the journal, and the files that only they wrote."""
+        stale = set(_entries(self.path)).difference(entries)
+        unwanted = {name for entry in stale for name in _wrote(entry)}
+        for entry in entries if unwanted else ():
+            unwanted.difference_update(_wrote(entry))
+        remove_written(self.path, unwanted)
+        for entry in stale:
+            entry.unlink()
+        remove(self.path / SCRATCH)
+
+    def edited_tables(self) -> list[Path]:
+        return [self.path / name for name in self._digests if self._is_edited(name)]
+
+    def write_table(
+        self, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+    ) -> None:
+        stamped = ({**row, "midslice_version": __version__} for row in rows)
+        content = table_bytes([*columns, "midslice_version"], stamped)
+        self._keep_if_edited(name)
+        # The old digest stays valid, in case this run is killed before the table is replaced.
+        digests = [*self._digests.get(name, [])[-1:], hashlib.sha256(content).hexdigest()]
+        self._digests[name] = digests
+        write_whole(self.path / DIGESTS, json_bytes(self._digests))
+        write_whole(self.path / name, content)
+
+    def drop_tables_but(self, names: Iterable[str]) -> None:
+        for name in {*self._digests, *TABLES_OF_PICKS} - set(names):
+            self._keep_if_edited(name)
+            remove_written(self.path, [name])
+
+    def _is_edited(self, name: str) -> bool:
+        table = self.path / name
+        return table.is_file() and file_digest(table) not in self._digests.get(name, ())
+
+    def _keep_if_edited(self, name: str) -> None:
+        written_by_0_1 = (
+            name.endswith(("skipped.csv", "manifest.csv")) and name not in self._digests
+        )
+        if self._is_edited(name) and not written_by_0_1:
+            table = self.path / name
+            places = (table.with_suffix(f".kept-{number}.csv") for number in count(1))
+            kept = table.rename(next(place for place in places if not place.exists()))
+            self.notes.append(f"The earlier {name} may hold your edits, so it is kept as {kept}.")
+
+
+def _entries(out: Path) -> Iterator[Path]:
+    files = (out / PROGRESS).glob("*.json")
+    return (file for file in files if file.name not in (RUN.name, DIGESTS.name))
+
+
+def _wrote(entry: Path) -> list[str]:
+    return list(read_json(entry).get("wrote", ()))
+
+
+def remove_written(out: Path, names: Iterable[str]) -> None:
+    """Remove these files of the output folder, and the folders that this leaves empty."""
+    for name in names:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            continue
+        (out / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in Path(name).parents[:-1]:
+                (out / folder).rmdir()
+
+
+@contextmanager
+def claimed(out: Path, run: Run, overwrite: bool) -> Iterator[OutputFolder]:
+    """Start this run, or resume or add to the one that the folder holds."""
+    if out.is_file():
+        raise InputError(f"{out} is a file. Give a folder for the output.")
+    held = names_in(out) - {PROGRESS} or any(_entries(out))
+    if held and not (out / RUN).exists():
+        raise InputError(f"{out} holds files that midslice did not write. Give a new folder.")
+    if held and not overwrite:
+        earlier = read_run(out)
+        if not (earlier and run.picks_as(earlier)):
+            raise InputError(f"{out} holds other results. Give a new folder, or --overwrite.")
+        run = run.added_to(earlier)
+    with locked(out / LOCK, f"Another run is writing to {out}."):
+        folder = OutputFolder(out, run, afresh=overwrite)
+        if not overwrite and (edited := folder.edited_tables()):
+            raise InputError(
+                f"{edited[0]} was edited after midslice wrote it, and this run would replace it. "
+                "Rename it, then run again. To correct picks, give a label table with --labels."
+            )
+        yield folder
+
+
+def read_run(out: Path) -> Run | None:
+    """None unless the folder holds a run that this version understands."""
+    try:
+        return Run.model_validate_json((out / RUN).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None

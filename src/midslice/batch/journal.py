@@ -1,0 +1,58 @@
+"""What is kept of each finished study, so that no later run does its work again."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, computed_field
+
+from midslice.export.catalogue import Export
+from midslice.files import key_of, read_json
+from midslice.prediction.findings import Findings
+
+
+class Written(BaseModel):
+    """One output of one study."""
+
+    key: str
+    """Of all that it depends on, beside the study's files."""
+    files: list[str] = []
+    """Relative to the output folder."""
+    content: Any = None
+    """A card of the review page, or an export's rows of its manifest."""
+    problem: str = ""
+
+    def holds(self, key: str, out: Path) -> bool:
+        whole = all((out / name).is_file() for name in self.files)
+        return self.key == key and whole and not self.problem
+
+
+class StudyEntry(BaseModel):
+    findings: Findings
+    skipped: list[tuple[str, str]] = []
+    """Each unused file, with the reason."""
+    card: Written | None = None
+    exports: dict[Export, Written] = {}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def wrote(self) -> list[str]:
+        outputs = filter(None, [self.card, *self.exports.values()])
+        return [name for output in outputs for name in output.files]
+
+
+def recall(entry: Path) -> StudyEntry | None:
+    return StudyEntry.model_validate(read_json(entry)) if entry.exists() else None
+
+
+def key_of_files(files: Iterable[Path], *more: object) -> str:
+    """It changes whenever one of the files does, even if its size and date were put back."""
+    return key_of(more, [(str(file), *_mark(file)) for file in dict.fromkeys(files)])
+
+
+def _mark(file: Path) -> tuple[int, ...]:
+    try:
+        stat = file.stat()
+    except OSError:
+        return ()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -1,0 +1,42 @@
+"""A run's outcome for each study, as studies.csv lists it."""
+
+from typing import Literal, NamedTuple
+
+from midslice.batch.study import Finished
+
+
+class StudySummary(NamedTuple):
+    study: str
+    pseudonym: str
+    outcome: Literal["picked", "for_review", "declined", "failed", "unreadable"]
+    picks: int
+    for_review: int
+    reason: str
+    unread_files: int
+
+
+def summarise(study: Finished) -> StudySummary:
+    picked = [row for row in study.rows if row["status"] in ("selected", "uncertain")]
+    doubted = [
+        row
+        for row in study.rows
+        if row["status"] == "uncertain" or (row["status"] == "not_covered" and row["doubt"])
+    ]
+    failed = [row for row in study.rows if row["status"] == "failed"]
+    summary = StudySummary(
+        study.rows[0]["study"],
+        study.rows[0]["pseudonym"],
+        "picked",
+        len(picked),
+        len(doubted),
+        "",
+        study.unread_files,
+    )
+    if failed:
+        outcome: Literal["failed", "unreadable"] = "failed" if study.readable else "unreadable"
+        return summary._replace(outcome=outcome, reason=failed[0]["reason"])
+    if not picked:
+        return summary._replace(outcome="declined", reason=study.rows[-1]["reason"])
+    if doubted:
+        return summary._replace(outcome="for_review", reason=doubted[0]["reason"])
+    return summary

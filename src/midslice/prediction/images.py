@@ -1,0 +1,40 @@
+"""One study's pixels, each image decoded once."""
+
+from midslice.discs.locate import COARSEST_MM
+from midslice.errors import InputError, TransientError, attempt
+from midslice.imaging.plane import Plane
+from midslice.scans.load import load_image
+from midslice.scans.study import Image
+
+
+class Images:
+    def __init__(self) -> None:
+        self._loaded: dict[tuple[Image, float | None], Plane | InputError] = {}
+
+    def __call__(self, image: Image, coarsest_mm: float | None = None) -> Plane:
+        """With `coarsest_mm`, a format that can may save time by giving pixels up to that size."""
+        if (image, coarsest_mm) not in self._loaded:
+            loaded = attempt(load_image, image, coarsest_mm)
+            self._loaded[image, coarsest_mm] = loaded
+            if isinstance(loaded, Plane) and loaded.shape == image.shape:
+                self._loaded[image, None] = loaded
+        loaded = self._loaded[image, coarsest_mm]
+        if isinstance(loaded, InputError):
+            raise loaded
+        return loaded
+
+    def coarse(self, image: Image) -> Plane:
+        return self(image, COARSEST_MM)
+
+    def has(self, image: Image) -> bool:
+        return any(isinstance(self._loaded.get((image, mm)), Plane) for mm in (None, COARSEST_MM))
+
+    @property
+    def failures(self) -> dict[Image, InputError]:
+        loaded = self._loaded.items()
+        return {image: error for (image, _), error in loaded if isinstance(error, InputError)}
+
+    @property
+    def had_passing_failure(self) -> bool:
+        """If so, another try may give another result."""
+        return any(isinstance(error, TransientError) for error in self.failures.values())

@@ -1,0 +1,45 @@
+"""A study's sagittal discs, as the register stage stores them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from midslice.imaging.plane import Geometry, Plane
+from midslice.records import read_arrays, read_metadata, record_bytes
+from midslice.schema import Schema
+from midslice.selection.evidence import Sagittal
+
+WINDOW_PERCENTILES = (0.5, 99.5)
+
+
+class FoundDiscs(Schema):
+    sagittal: Sagittal | None
+    """None where no lumbar spine was seen."""
+    picture: Geometry | None
+
+
+def discs_record(sagittal: Sagittal | None, picture: Plane | None) -> bytes:
+    arrays, geometry = {}, None
+    if picture:
+        window = np.percentile(picture.pixels, WINDOW_PERCENTILES)
+        arrays["pixels"] = np.interp(picture.pixels, window, (0, 255)).astype(np.uint8)
+        directions = picture.row_direction, picture.column_direction
+        geometry = Geometry(picture.spacing, picture.origin, *directions)
+    found = FoundDiscs(sagittal=sagittal, picture=geometry)
+    return record_bytes(found.model_dump(mode="json"), arrays)
+
+
+def read_sagittal(files: Mapping[str, Path]) -> dict[str, Sagittal | None]:
+    """By pseudonym, for each study that has a sagittal series."""
+    return {name: _read(path).sagittal for name, path in files.items()}
+
+
+def read_picture(path: Path) -> Plane | None:
+    """The sagittal slice through the discs, from 0 to 255, placed among the axial slices."""
+    geometry = _read(path).picture
+    return geometry and geometry.with_pixels(read_arrays(path)["pixels"])
+
+
+def _read(path: Path) -> FoundDiscs:
+    return FoundDiscs.model_validate(read_metadata(path))
