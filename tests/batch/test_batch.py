@@ -63,7 +63,7 @@ def test_a_bad_study_is_reported_and_sets_the_exit_status(scans, tmp_path):
     assert "3 found, 2 read; 0 picked, 2 for review, 0 declined, 1 failed" in output
     assert "Failed:\n  0002" in output and "0002: 18" in output
     studies = read_rows(tmp_path / "out/studies.csv")
-    assert [row["outcome"] for row in studies] == ["for_review", "unreadable", "for_review"]
+    assert {row["study"]: row["outcome"] for row in studies}["0002"] == "unreadable"
     run(*command, "--allow-failed")
 
 

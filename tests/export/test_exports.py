@@ -84,6 +84,7 @@ def test_a_lost_file_or_a_blocked_folder_is_named(export, tmp_path):
     (tmp_path / "taken").touch()
     with pytest.raises(InputError, match="taken"):
         exported(export, study, tmp_path / "taken")
+    study = make_study(tmp_path)
     study.axial.slices[4].t2.path.unlink()
     with pytest.raises(InputError, match=r"005\.dcm"):
         exported(export, study, tmp_path / "out")

@@ -15,6 +15,7 @@ from midslice.settings.reading import Reading
 from tests.support.browser import open_page
 from tests.support.dicom_files import write_study
 from tests.support.projects import TINY, TINY_PATIENTS, Project, read_rows, run
+from tests.support.review import reading
 
 pytestmark = pytest.mark.slow
 
@@ -61,12 +62,9 @@ def test_reviewing_some_studies_trains_on_those_alone_and_no_name_is_shared(scan
     write_study(scans / f"{NAME} without T2 {BORN}", t2=[], PatientName=NAME, PatientID=NAME)
 
     predict(scans, tmp_path / "picks", method="geometry")
-    with open_page(tmp_path / "picks/review.html") as page:
-        for _ in range(TINY_PATIENTS - 1):
-            page.keyboard.press("Shift+A")
-        with page.expect_download() as download:
-            page.keyboard.press("s")
-        download.value.save_as(tmp_path / "labels.csv")
+    with reading(tmp_path / "picks/review.html") as reader:
+        _, table = reader.press("Shift+A j " * (TINY_PATIENTS - 1)).download()
+        (tmp_path / "labels.csv").write_bytes(table.read_bytes())
     reviewed = {row["study"] for row in read_rows(tmp_path / "labels.csv")}
     assert 3 <= len(reviewed) < TINY_PATIENTS
 

@@ -153,5 +153,5 @@ def _write_tables(
     # Last, since other programs take it to mean that the run has ended.
     tables["selections.csv"] = columns, (row for study in finished for row in study.rows)
     folder.drop_tables_but(tables)
-    for name, table in tables.items():
-        folder.write_table(name, *table)
+    for file, table in tables.items():
+        folder.write_table(file, *table)

@@ -65,12 +65,14 @@ class StudyWork:
         )
         in_training = study.patient in self.training_patients
         if self.review:
-            entry.card = self._card(result, in_training, earlier and earlier.card)
+            entry.card = self._card(result, in_training, earlier.card if earlier else None)
         final = result
         if labelled := self.labels.get(study.name):
             final = with_labels(result, labelled.axial, labelled.slices)
         for name in self.folder.run.exports:
-            entry.exports[name] = self._export(name, final, earlier and earlier.exports.get(name))
+            entry.exports[name] = self._export(
+                name, final, earlier.exports.get(name) if earlier else None
+            )
         if entry != earlier:
             write_whole(path, json_bytes(entry.model_dump(mode="json")))
             remove_written(self.folder.path, set(earlier.wrote if earlier else ()) - {*entry.wrote})

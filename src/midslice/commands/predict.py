@@ -119,8 +119,10 @@ def predict(
         raise InputError("Exports and labels are of slices, and this model classifies pictures.")
     run = Run(
         input=str(path.resolve()),
-        reading=reading_from(params, sample_sheet, reading, trained and trained.saved.card.reading),
-        model=trained and trained.saved.key,
+        reading=reading_from(
+            params, sample_sheet, reading, trained.saved.card.reading if trained else None
+        ),
+        model=trained.saved.key if trained else None,
         method=picker.method,
         at=at,
         finder=picker.finder and file_digest(picker.finder),

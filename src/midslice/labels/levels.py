@@ -14,12 +14,12 @@ def _spellings(level: str) -> list[str]:
     return [*spellings, upper + lower[1]] if lower[0] == "L" else [*spellings, "L5S"]
 
 
-_LEVEL_OF = {spelling: level for level in LEVELS for spelling in _spellings(level)}
+LEVEL_SPELLINGS = {spelling: level for level in LEVELS for spelling in _spellings(level)}
 
 
 def parse_level(text: str) -> str:
     """The entry of LEVELS for text such as `L4-L5`, `l4/5` or `D4`."""
-    level = _LEVEL_OF.get(re.sub(r"[\W_]", "", text.upper()))
+    level = LEVEL_SPELLINGS.get(re.sub(r"[\W_]", "", text.upper()))
     if level is None:
         raise InputError(f"{text!r} is not a lumbar disc. Write one of {', '.join(LEVELS)}.")
     return level

@@ -61,7 +61,7 @@ def make_composites(result: StudyPicks, model: Model) -> Composites:
     images, unregistered = {}, np.zeros(len(stack), bool)
     for place, row in needed.items():
         first, second = usable[row]
-        t1, t2 = first and result.load(first), result.load(second)
+        t1, t2 = result.load(first) if first else None, result.load(second)
         alignment = align(t1, t2, how.registration)
         side_mm = how.field_of_view_mm if result.study.has_geometry else None
         images[place], unregistered[place] = compose(t1, t2, alignment, side_mm), alignment.failed

@@ -55,7 +55,6 @@ class DiscRow(NamedTuple):
     shift_x_mm: float | None = None
     shift_y_mm: float | None = None
     shift_z_mm: float | None = None
-    pseudonym: str = ""
 
 
 def selection_row(study: Study, axial: Axial | None, pick: Pick) -> Selection:
@@ -68,19 +67,19 @@ def selection_row(study: Study, axial: Axial | None, pick: Pick) -> Selection:
         level=pick.level,
         status=pick.status,
         reason=pick.reason,
-        t1_file=_path(pair and pair.t1),
-        t2_file=_path(pair and pair.t2),
-        instance_number=pair and pair.shown.instance_number,
+        t1_file=_path(pair.t1 if pair else None),
+        t2_file=_path(pair.t2 if pair else None),
+        instance_number=pair.shown.instance_number if pair else None,
         position_mm=_rounded(pair.position_mm, 3) if pair and study.has_geometry else None,
         confidence=_rounded(pick.confidence, 4),
-        frame=pair and pair.shown.frame_number,
-        candidate_file=_path(candidate and candidate.shown),
-        candidate_frame=candidate and candidate.shown.frame_number,
+        frame=pair.shown.frame_number if pair else None,
+        candidate_file=_path(candidate.shown if candidate else None),
+        candidate_frame=candidate.shown.frame_number if candidate else None,
         pseudonym=study.pseudonym,
         scanner=study.scanner,
         in_training=False,
         notes=" ".join([*study.notes, *(axial.notes if axial else ())]),
-        file=_path(pair and pair.shown),
+        file=_path(pair.shown if pair else None),
         method=pick.method,
         doubt=pick.doubt,
         offset_mm=_rounded(pick.offset_mm, 2),
@@ -92,12 +91,12 @@ def disc_rows(
     study: Study, spine: Spine | None, movement: Movement | None, readable: bool
 ) -> list[DiscRow]:
     """`readable` is whether any sagittal image could be decoded."""
-    names = {"study": study.name, "pseudonym": study.pseudonym}
     rows = []
     for level in LEVELS:
-        if spine is None:
-            row = DiscRow("", level, "unfamiliar" if readable else "failed")
-        elif disc := spine.discs.get(level):
+        numbers: list[float] = []
+        status: Status = "not_covered" if spine else "unfamiliar" if readable else "failed"
+        if spine and (disc := spine.discs.get(level)):
+            status = "uncertain" if spine.doubt else "selected"
             moved = movement.move_point(disc.centre) if movement and movement.agrees else ()
             numbers = [
                 round(disc.confidence, 4),
@@ -105,11 +104,7 @@ def disc_rows(
                 *(round(part, 5) for part in disc.normal),
                 *(round(new - old, 2) for new, old in zip(moved, disc.centre, strict=False)),
             ]
-            row = DiscRow("", level, "uncertain" if spine.doubt else "selected")
-            row = row._replace(**dict(zip(DiscRow._fields[3:], numbers, strict=False)))
-        else:
-            row = DiscRow("", level, "not_covered")
-        rows.append(row._replace(**names))
+        rows.append(DiscRow(study.name, level, status, *numbers))
     return rows
 
 

@@ -36,7 +36,7 @@ class PickedSlice(Pick):
 
         It is seen from the feet, with the patient's back at the bottom.
         """
-        return self.pair and self.load(self.pair.shown).pixels
+        return self.load(self.pair.shown).pixels if self.pair else None
 
     @property
     def affine(self) -> Array | None:

@@ -1,1 +1,1 @@
-"""What a prediction run writes for people and other programs."""
+"""The review page, on which a reader looks at the picks and turns them into labels."""

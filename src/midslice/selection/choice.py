@@ -27,7 +27,7 @@ def choose(evidence: Evidence, chooser: Chooser) -> list[Pick]:
         counted = chooser.method == "geometry"
         return doubts.of_counting(picks, evidence.stack) if counted else picks
     other = sagittal.renumbered
-    others = other and _weighed(replace(evidence, sagittal=other), chooser)
+    others = _weighed(replace(evidence, sagittal=other), chooser) if other else None
     support = None
     if evidence.scores is not None:
         support = _level_support(picks, evidence, chooser)

@@ -58,7 +58,7 @@ def _at_a_disc(
     pick: Pick, runner_up: int | None, sagittal: Sagittal, stack: Stack, chooser: Chooser
 ) -> Pick:
     disc, of_slice = sagittal.spine.discs.get(pick.level), pick.confidence or 0.0
-    pick = replace(pick, confidence=disc and of_slice * disc.confidence)
+    pick = replace(pick, confidence=of_slice * disc.confidence if disc else None)
     if pick.slice is None:
         unseen = "The sagittal images do not show this disc, and no axial slice seems to lie there."
         return replace(pick, reason="No axial slice passes through this disc." if disc else unseen)

@@ -156,7 +156,9 @@ def test_each_faulty_volume_fails_alone_with_its_cause(tmp_path):
     found = studies(tmp_path)
     assert len(choose_axial(found.pop("sound")).slices) == 6
     assert "sidecar is damaged" in found.pop("sidecar").problem
-    assert {name[3:]: FAULTS[name[3:]][1] in s.problem for name, s in found.items()} == dict.fromkeys(FAULTS, True)
+    assert {
+        name[3:]: FAULTS[name[3:]][1] in s.problem for name, s in found.items()
+    } == dict.fromkeys(FAULTS, True)
 
 
 @pytest.mark.parametrize("ending", [".nii.gz", ".nrrd", ".mha"])

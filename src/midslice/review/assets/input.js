@@ -1,33 +1,53 @@
 // Keys and clicks, turned into actions.
 
-const KEYS = {
-  enter: "accept",
-  a: "accept",
-  arrowleft: "towardsHead",
-  arrowright: "towardsFoot",
-  c: "takeAlternative",
-  "[": "levelsUp",
-  "]": "levelsDown",
-  n: "notScanned",
-  x: "reject",
-  "+": "addLevel",
-  backspace: "reset",
-  arrowup: "previousPick",
-  arrowdown: "nextPick",
-  k: "previousStudy",
-  j: "nextStudy",
-  u: "undo",
-  s: "save",
-  "?": "help",
+const VIEWING = {
+  zoomIn: (kind) => PANES[kind].magnify(1.25),
+  zoomOut: (kind) => PANES[kind].magnify(0.8),
+  resetView: (kind) => PANES[kind].reset(),
 };
-const WITH_CONTROL = { z: "undo", s: "save" };
-// A key that is held down must not label studies that nobody has seen.
-const REPEATABLE = ["towardsHead", "towardsFoot", "previousPick", "nextPick", "previousStudy", "nextStudy"];
+const LIST = { turnList, toggleList: () => document.body.classList.toggle("list-toggled") };
+const ACTIONS = { ...LOOKING, ...VIEWING, ...LIST, ...LABELLING, ...HISTORY, ...DIALOGS };
+
+// Each key's action and its value.
+const KEYS = {
+  a: ["accept"],
+  "shift+a": ["acceptAll"],
+  ...Object.fromEntries(LEVELS.map((_, rank) => [rank + 1, ["labelAs", rank]])),
+  n: ["notScanned"],
+  x: ["reject"],
+  "[": ["renumber", -1],
+  "]": ["renumber", 1],
+  o: ["otherNumbering"],
+  backspace: ["reset"],
+  arrowleft: ["axialStep", -1],
+  arrowright: ["axialStep", 1],
+  arrowup: ["levelStep", -1],
+  arrowdown: ["levelStep", 1],
+  ",": ["sagittalStep", -1],
+  ".": ["sagittalStep", 1],
+  c: ["otherSlice"],
+  "+": ["addLevel"],
+  t: ["otherSeries"],
+  l: ["lines"],
+  z: ["zoomIn", "axial"],
+  "shift+z": ["zoomOut", "axial"],
+  k: ["studyStep", -1],
+  j: ["studyStep", 1],
+  u: ["undo"],
+  "shift+u": ["redo"],
+  "control+z": ["undo"],
+  "control+shift+z": ["redo"],
+  "control+y": ["redo"],
+  s: ["save"],
+  "control+s": ["save"],
+  "?": ["help"],
+};
 
 function run(action, value) {
   say("");
-  actions[action](value);
-  draw();
+  if (action in LABELLING && !shownPictures()) say("Nothing can be labelled until its images are shown.");
+  else ACTIONS[action](value);
+  draw({ onlyStudy: action in LOOKING || action in VIEWING });
 }
 
 function actionFor(event) {
@@ -35,60 +55,46 @@ function actionFor(event) {
   // Many keyboards need AltGr or Option for the brackets.
   if (key === "[" || key === "]") return event.metaKey ? undefined : KEYS[key];
   if (event.altKey) return undefined;
-  if (event.ctrlKey || event.metaKey) return event.shiftKey ? undefined : WITH_CONTROL[key];
-  if (LEVELS[key - 1]) return "renumber";
-  return key === "a" && event.shiftKey ? "acceptStudy" : KEYS[key];
+  if (key === "enter") return isFinished() ? ["nextUnfinished"] : ["accept"];
+  const control = event.ctrlKey || event.metaKey ? "control+" : "";
+  return (event.shiftKey && KEYS[`${control}shift+${key}`]) || KEYS[control + key];
 }
 
 document.addEventListener("keydown", (event) => {
-  if (document.querySelector("body[inert], dialog[open]") || event.target.matches("input, select")) return;
+  if (!state.reading || document.querySelector("dialog[open]") || event.target.matches("input")) return;
   if (event.key === "Enter" && event.target.matches("button")) return;
-  const action = actionFor(event);
+  const [action, value] = actionFor(event) ?? [];
   if (!action) return;
   event.preventDefault();
-  if (!event.repeat || REPEATABLE.includes(action)) run(action, LEVELS[event.key - 1]);
+  // A key that is held down must not label what nobody has seen.
+  if (!event.repeat || action.endsWith("Step")) run(action, value);
 });
 
-// A clicked button takes no focus, so that Enter goes on accepting picks.
+// Buttons and sliders keep no focus from the mouse, so that the keys go on working.
 document.addEventListener("mousedown", (event) => {
-  if (!event.target.closest("[data-action]")) return;
+  if (!event.target.closest("[data-action], .frame")) return;
   event.preventDefault();
   document.activeElement.blur();
 });
+document.addEventListener("pointerup", () => document.activeElement.matches("[type=range]") && document.activeElement.blur());
 
-function selectRowOf(node) {
-  const panel = node.closest("[data-row]");
-  if (panel) goTo(state.study, Number(panel.dataset.row));
+document.addEventListener("click", ({ target, detail }) => {
+  const { action, value } = target.closest("[data-action]")?.dataset ?? {};
+  // The second click of a double click would land on the next level, which nobody has seen.
+  if (!action || (detail > 1 && (action in LABELLING || action === "nextUnfinished"))) return;
+  run(action, value);
+  // On a narrow screen the list covers the images.
+  if (action === "study" && getComputedStyle($("studies")).position === "absolute") run("toggleList");
+});
+
+for (const kind of Object.keys(PANES)) {
+  $(kind).querySelector(".stack input").addEventListener("input", ({ target }) => run(`${kind}Slice`, target.value));
 }
-
-document.addEventListener("click", ({ target }) => {
-  if (target.closest("select")) return;
-  const node = target.closest("[data-action], [data-study], [data-slice], [data-row]");
-  if (!node) return;
-  const { action, study, slice } = node.dataset;
-  if (action) return run(action);
-  const row = state.row;
-  say("");
-  if (study) goTo(state.listed[study]);
-  else selectRowOf(node);
-  // A click on another pick's images only goes there: it is not yet a judgement.
-  if (slice && row === state.row) run("place", Number(slice));
-  else draw();
-});
-
-$("picks").addEventListener("change", ({ target }) => {
-  selectRowOf(target);
-  run("renumber", target.value);
-});
 
 $("search").addEventListener("input", ({ target }) => {
   const text = target.value.trim().toLowerCase();
   state.listed = state.scope.filter((study) => `${study.name}\n${study.pseudonym}`.toLowerCase().includes(text));
-  if (state.listed.length && !state.listed.includes(state.study)) goTo(state.listed[0]);
-  revealInList();
+  if (state.listed.length && !state.listed.includes(state.study)) openStudy(state.listed[0]);
   draw();
 });
-$("search").addEventListener("keydown", ({ key, target }) => key === "Enter" && target.blur());
-
-$("list").addEventListener("scroll", drawList);
-window.addEventListener("resize", drawList);
+$("search").addEventListener("keydown", ({ key, target }) => ["Enter", "Escape"].includes(key) && target.blur());

@@ -1,73 +1,113 @@
-// The reviewer's work and place, kept in the browser's storage. It holds no names.
+// Who is reading, and what is being looked at. Nothing here changes a label.
 
 const state = {
-  picks: new Map(), // by study
-  history: [],
-  audit: null, // {size, seed}
-  scope: [], // the studies whose labels are saved: all, or the audit's sample
+  chosen: null, // the reading that this tab was given
+  reading: null, // that, or the same reader's blinded one during a blinded audit
+  audit: null, // {size, seed, blinded}
+  scope: [], // the studies whose labels are saved: all, the audit's sample or those of two tables
   listed: [], // those of them that match the search
   study: null,
-  row: 0,
-  storageWorks: true,
+  rank: 0, // the current level
+  slice: null, // null until the pictures are there
+  moved: false, // whether the reader has left the slice on which the level opened
+  resting: false, // whether the reader has done nothing since the study was opened or finished
+  axialSeries: "",
+  sagittalSeries: "",
+  sagittalSlice: null,
+  lines: true,
 };
 
-const picksOf = (study) => state.picks.get(study);
-const isReadable = (study) => study.slices.length > 0;
-const isDone = (study) => picksOf(study).length > 0 && !picksOf(study).some(isOpen);
-const auditPool = DATA.studies.filter((study) => isReadable(study) && !study.in_training);
+const showsPicks = () => state.reading.mode === "review";
+const isSettling = () => state.reading.mode === "settling";
+const workOn = (study) => storedWork(state.reading, study);
+const opinions = () => recall(`${state.reading.id}:opinions`) ?? {};
 
-function recall(key) {
-  try {
-    return JSON.parse(localStorage.getItem(`midslice:${key}`));
-  } catch {
-    state.storageWorks = false;
-    return null;
-  }
+function rowsOf(study) {
+  const work = workOn(study);
+  const views = {
+    review: (rank) => methodsView(study, rank, work.shift),
+    blinded: () => ({}),
+    settling: (rank) => readersView(state.reading.pair, opinions()[study.key], rank),
+  };
+  return levelRows(study, work, views[state.reading.mode]);
 }
 
-function remember(key, value) {
-  try {
-    localStorage.setItem(`midslice:${key}`, JSON.stringify(value));
-  } catch {
-    state.storageWorks = false;
-  }
+const currentRow = () => rowsOf(state.study)[state.rank];
+const needsWork = (study) => isReadable(study) && !isDone(rowsOf(study));
+
+// The current study's pictures, once they can be shown.
+function shownPictures() {
+  const pictures = state.study && isReadable(state.study) && picturesOf(state.study);
+  return pictures?.status === "ready" ? pictures : null;
 }
 
-// A study's key covers its files, images and picks, so work is never laid over other slices.
-function loadPicks(study) {
-  state.picks.set(study, recall(study.key) ?? unreviewed(study));
+const seriesNamed = (series, name) => series.find((one) => one.name === name) ?? series[0];
+
+// The chosen series' image of a slice, or another series' where that has none.
+function axialImage(pictures, slice) {
+  const having = pictures.axial.filter(({ tiles }) => tiles[slice]?.readable);
+  const series = seriesNamed(having, state.axialSeries);
+  return series && { name: series.name, tile: series.tiles[slice] };
 }
 
-function setPicks(study, picks) {
-  state.picks.set(study, picks);
-  remember(study.key, picks);
+function studiesInScope() {
+  if (state.audit) return randomSample(state.audit.size, state.audit.seed);
+  if (!isSettling()) return showsPicks() ? DOUBTFUL_FIRST : STUDIES;
+  const differs = (study) => new Set(opinions()[study.key].map(String)).size > 1;
+  return STUDIES.filter((study) => opinions()[study.key]).sort((a, b) => differs(b) - differs(a));
 }
 
-// Change a copy of the shown study's picks, as one step to undo.
-function edit(change) {
-  const { study, row } = state;
-  const picks = structuredClone(picksOf(study));
-  change(picks, picks[row]);
-  if (JSON.stringify(picks) === JSON.stringify(picksOf(study))) return;
-  state.history.push({ study, row, picks: picksOf(study) });
-  setPicks(study, picks);
+function beginReading(chosen, audit = null) {
+  const reading = audit?.blinded ? readingFor(chosen.reader, "blinded") : chosen;
+  Object.assign(state, { chosen, reading, audit });
+  state.scope = state.listed = studiesInScope();
+  $("search").value = "";
+  openStudy(state.scope.find(needsWork) ?? state.scope[0]);
 }
 
-function goTo(study, row = 0) {
-  state.study = study ?? null;
-  state.row = study ? Math.max(0, Math.min(row, picksOf(study).length - 1)) : 0;
-  remember(DATA.key, { audit: state.audit, study: study?.key, row: state.row });
+function openStudy(study, rank) {
+  Object.assign(state, { study: study ?? null, sagittalSlice: null });
+  const rows = study ? rowsOf(study) : [];
+  openLevel(rank ?? (rows.find(isOpen) ?? rows.find((row) => row.due))?.rank ?? 0);
+  state.resting = true;
 }
 
-function setAudit(audit) {
-  state.audit = audit;
-  state.scope = audit ? randomSample(auditPool, audit.size, audit.seed) : DATA.studies;
-  state.listed = state.scope;
+function openLevel(rank) {
+  Object.assign(state, { rank, slice: null, moved: false, resting: false });
+  rememberTab({ reading: state.chosen, audit: state.audit, study: state.study?.key, rank });
+  findSlices();
 }
 
-function restore() {
-  DATA.studies.forEach(loadPicks);
-  const place = recall(DATA.key);
-  setAudit(place?.audit ?? null);
-  goTo(state.scope.find((study) => study.key === place?.study) ?? state.scope[0], place?.row);
+// Chooses the images to show, where the reader has not.
+function findSlices() {
+  const pictures = shownPictures();
+  if (!pictures) return;
+  const rows = rowsOf(state.study);
+  const { slice, proposal, offers } = rows[state.rank];
+  const suggested = [slice, proposal, ...offers.map((offer) => offer.answer)].find(isSlice);
+  state.slice ??= suggested ?? likelySlice(pictures, rows, state.rank);
+  const sagittal = seriesNamed(pictures.sagittal, state.sagittalSeries);
+  if (sagittal) state.sagittalSlice ??= nearestTile(sagittal.tiles, pictures.middle);
 }
+
+function lookAt(slice) {
+  state.slice = clamp(slice, 0, state.study.files.middles.length - 1);
+  Object.assign(state, { moved: true, resting: false });
+}
+
+// A jump takes up the level that stands nearest, unless the current one is still to be placed.
+function jumpTo(slice) {
+  const { heights } = shownPictures();
+  const placed = rowsOf(state.study).filter((row) => row.slice !== null);
+  const nearest = least(placed, (row) => Math.abs(heights[row.slice] - heights[slice]));
+  if (currentRow().slice !== null) openLevel(nearest.rank);
+  lookAt(slice);
+}
+
+// What Accept would record: the slice shown, unless the proposal that none fits still stands.
+function shownAnswer() {
+  const { answer, proposal } = currentRow();
+  return answer === null && proposal === NONE && !state.moved ? NONE : state.slice;
+}
+
+const isFinished = () => Boolean(state.study) && state.resting && !needsWork(state.study);

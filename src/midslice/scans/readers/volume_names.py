@@ -29,7 +29,9 @@ _SERIES_WORD = re.compile(
     r"|locali[sz]er|l[1-5][-_ ]?[ls][1-5]|upper|lower)(?![a-z])",
     re.IGNORECASE,
 )
-_NUMBERED_PERSON = re.compile(r"(?<![a-z])(p|pt|pat|patient|case|sub|subject)[-_ ]?\d", re.IGNORECASE)
+_NUMBERED_PERSON = re.compile(
+    r"(?<![a-z])(p|pt|pat|patient|case|sub|subject)[-_ ]?\d", re.IGNORECASE
+)
 _MASK = re.compile(
     r"(?<![a-z])(d?seg(s|mentations?)?|probseg|masks?|msk|labels?(tr|ts)?)(?![a-z])", re.IGNORECASE
 )

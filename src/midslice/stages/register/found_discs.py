@@ -38,7 +38,7 @@ def read_sagittal(files: Mapping[str, Path]) -> dict[str, Sagittal | None]:
 def read_picture(path: Path) -> Plane | None:
     """The sagittal slice through the discs, from 0 to 255, placed among the axial slices."""
     geometry = _read(path).picture
-    return geometry and geometry.with_pixels(read_arrays(path)["pixels"])
+    return geometry.with_pixels(read_arrays(path)["pixels"]) if geometry else None
 
 
 def _read(path: Path) -> FoundDiscs:
