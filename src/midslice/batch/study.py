@@ -107,14 +107,13 @@ class StudyWork:
 
     def _entry_of(self, chosen: StudyPicks) -> Path:
         study = chosen.study
-        files = [image.source.file for series in study.series for image in series.every_image]
-        files += [source_file(file.path) for file in study.skipped if file.unread]
-        # Settings and sample sheets act only through the series that they make it choose.
+        paths = [image.path for series in study.series for image in series.every_image]
+        paths += [file.path for file in study.skipped if file.unread]
+        # Settings, sample sheets and sidecars act only through the series that are then chosen.
         series = [*(chosen.axial.series if chosen.axial else ()), *chosen.sagittal]
-        choice = [(one.weighting, str(one.images[0].path), len(one.images)) for one in series]
-        return self.folder.entry(
-            key_of_files(files, self.code, study.name, study.pseudonym, choice)
-        )
+        choice = [(one.weighting, repr(one.images[0]), len(one.images)) for one in series]
+        identity = self.code, study.name, study.pseudonym, choice
+        return self.folder.entry(key_of_files(map(source_file, paths), identity))
 
     def _card(self, result: StudyPicks, in_training: bool, earlier: Written | None) -> Written:
         key = key_of(result.rows, in_training)
