@@ -14,7 +14,7 @@ from midslice.imaging.plane import Geometry, Plane
 Slice = TypeVar("Slice", bound=Geometry)
 
 # Neither the finder nor the search for movement needs finer pixels.
-COARSEST_MM = 1.2
+COARSEST_MM = 1.25
 
 
 def locate_discs(
