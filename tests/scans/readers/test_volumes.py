@@ -128,12 +128,15 @@ def patched(data, at, kind, *values):
     return data[:at] + new + data[at + len(new) :]
 
 
+MHA = b"ObjectType = Image\nNDims = 3\nDimSize = 9 9 9\nElementType = MET_SHORT\n"
 FAULTS = {
     "empty.nii": (lambda data: b"", "not a NIfTI"),
     "cut.nii": (lambda data: data[:-9], "cut short"),
     "cut.nii.gz": (lambda data: gzip.compress(data)[:-99], "cut short"),
     "plain.nii.gz": (lambda data: data, "not a NIfTI"),
     "huge.nii.gz": (lambda d: gzip.compress(patched(d, 42, "3h", 4000, 4000, 999)), "limit"),
+    "bomb.nii.gz": (lambda d: gzip.compress(patched(d, 42, "3h", 999, 999, 99)), "100 times"),
+    "cut.mha": (lambda data: MHA + b"ElementDataFile = LOCAL\nabc", "cut short"),
     "time.nii": (lambda data: patched(data, 40, "5h", 4, 12, 10, 3, 2), "2 volumes"),
     "negative.nii": (lambda data: patched(data, 42, "h", -7), "damaged"),
     "colour.nii": (lambda data: patched(data, 70, "h", 128), "grey"),
@@ -142,8 +145,8 @@ FAULTS = {
     "flat.nii": (lambda data: patched(data, 280, "12f", *[0] * 12), "not valid"),
     "text.nrrd": (lambda data: b"text\n\nmore", "not a NRRD"),
     "split.nrrd": (lambda data: b"NRRD0004\ndata file: ../other\n\n", "another file"),
-    "split.mha": (lambda data: b"NDims = 3\nElementDataFile = ../other\n", "another file"),
-    "split.mhd": (lambda data: b"NDims = 3\n", "another file"),
+    "split.mha": (lambda data: MHA + b"ElementDataFile = ../other\n", "another file"),
+    "split.mhd": (lambda data: MHA, "another file"),
 }
 
 

@@ -32,7 +32,7 @@ MAX_NAME_LENGTH = 1024
 MAX_SCRATCH_BYTES = 50 * 2**30
 # Scans shrink to about a third. Small archives are exempt, since blank images shrink far more.
 MAX_EXPANSION = 100
-SMALL_ARCHIVE_BYTES = 256 * 2**20
+SMALL_ARCHIVE_BYTES = 64 * 2**20
 ARCHIVES_KEPT_OPEN = 4
 CHUNK_BYTES = 2**20
 
@@ -46,7 +46,6 @@ ARCHIVE_ENDINGS = (".zip", ".tar", *(end for ends in _DECOMPRESSORS for end in e
 
 _ENDING = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, ARCHIVE_ENDINGS))})(?=/|$)", re.I)
 _UNPACK = "Unpack it first"
-_EXPANDS = f"the archive unpacks to more than {MAX_EXPANSION} times its size, which no scans do"
 
 
 class _Member(NamedTuple):
@@ -140,7 +139,7 @@ def _all_members(archive: Path) -> list[Path]:
     def add(folder: Path, contents: _Contents) -> None:
         nonlocal unpacked
         unpacked += sum(member.size for member in contents.values())
-        _check_expansion(unpacked, packed)
+        check_expansion(unpacked, packed)
         _check_count(len(found) + len(contents))
         for name in contents:
             path = folder / name
@@ -266,7 +265,7 @@ def _scratch_copy(packed: BinaryIO, stream: IO[bytes]) -> BinaryIO:
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     try:
         while chunk := stream.read(CHUNK_BYTES):
-            _check_expansion(copy.tell(), packed.tell())
+            check_expansion(copy.tell(), packed.tell())
             if copy.tell() > MAX_SCRATCH_BYTES:
                 limit = f"{MAX_SCRATCH_BYTES // 2**30} GB for a compressed tar or an inner archive"
                 raise InputError(f"past the limit of {limit}. {_UNPACK}")
@@ -278,9 +277,9 @@ def _scratch_copy(packed: BinaryIO, stream: IO[bytes]) -> BinaryIO:
     return copy
 
 
-def _check_expansion(unpacked: int, packed: int) -> None:
+def check_expansion(unpacked: int, packed: int) -> None:
     if unpacked > max(SMALL_ARCHIVE_BYTES, MAX_EXPANSION * packed):
-        raise InputError(_EXPANDS)
+        raise InputError(f"it unpacks to more than {MAX_EXPANSION} times its size, as no scan does")
 
 
 def _check_count(count: int) -> None:

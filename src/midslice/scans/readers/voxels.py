@@ -16,7 +16,7 @@ import numpy as np
 
 from midslice.arrays import Array
 from midslice.errors import InputError
-from midslice.scans.readers.archives import open_file
+from midslice.scans.readers.archives import check_expansion, open_file
 from midslice.scans.readers.dicom.elements import MAX_SIDE
 from midslice.scans.readers.volume_names import NIFTI_ENDINGS, SPLIT_ENDINGS, volume_ending
 
@@ -57,7 +57,6 @@ def read_voxels(path: Path) -> Voxels:
             import SimpleITK
 
             with _itk_reader(path) as reader:
-                _check_compressed_voxels(path)
                 return Voxels(SimpleITK.GetArrayFromImage(reader.Execute()).T)
         with _open_nifti(path) as (header, stream):
             size = _data_bytes(header)
@@ -97,6 +96,7 @@ def _nifti_grid(path: Path) -> Grid:
     with open_file(path) as file:
         size = file.seek(0, io.SEEK_END)
         if volume_ending(path) == ".nii.gz":
+            check_expansion(needed, size)
             # gzip ends with the inflated size. Only if that is not the one expected, inflate.
             file.seek(size - 4)
             size = int.from_bytes(file.read(), "little")
@@ -142,6 +142,7 @@ def _itk_grid(path: Path) -> Grid:
         count = reader.GetDimension()
         if count < 3:
             raise InputError(_NO_POSITION)
+        _check_voxels(path, math.prod(reader.GetSize()) * _voxel_bytes(reader))
         steps = np.reshape(reader.GetDirection(), (count, count)) * reader.GetSpacing()
         return Grid(reader.GetSize()[:3], steps[:3, :3].T, np.array(reader.GetOrigin()[:3]))
 
@@ -167,11 +168,17 @@ def _itk_reader(path: Path) -> Iterator[Any]:
         reader.SetImageIO("NrrdImageIO" if ending == ".nrrd" else "MetaImageIO")
         reader.SetFileName(str(path))
         reader.ReadImageInformation()
-        kind = SimpleITK.GetPixelIDValueAsString(reader.GetPixelID())
-        if reader.GetNumberOfComponents() > 1 or not kind[0].isdigit():
-            raise InputError("not a grey image, or several volumes in one file")
-        _check_size(reader.GetSize(), int(kind.split("-")[0]) // 8)
+        _check_size(reader.GetSize(), _voxel_bytes(reader))
         yield reader
+
+
+def _voxel_bytes(reader: Any) -> int:
+    import SimpleITK
+
+    bits = re.match(r"\d+", SimpleITK.GetPixelIDValueAsString(reader.GetPixelID()))
+    if not bits:  # a vector, or a complex number
+        raise InputError("not a grey image, or several volumes in one file")
+    return int(bits[0]) // 8
 
 
 def _text_header(start: bytes, ending: str) -> bytes:
@@ -185,16 +192,20 @@ def _text_header(start: bytes, ending: str) -> bytes:
     return header
 
 
-def _check_compressed_voxels(path: Path) -> None:
+def _check_voxels(path: Path, needed: int) -> None:
     """SimpleITK tests no checksum, and would give damaged voxels as if they were sound."""
     with open_file(path) as file:
         header = _text_header(file.read(TEXT_HEADER_BYTES), volume_ending(path))
+        size = file.seek(0, io.SEEK_END) - len(header)
+        check_expansion(needed, size)
+        file.seek(len(header))
         if re.search(rb"(?im)^(encoding: *gz|CompressedData\s*=\s*t)", header):
-            file.seek(len(header))
             gzip_or_zlib = zlib.decompressobj(32 + zlib.MAX_WBITS)
-            gzip_or_zlib.decompress(file.read(), MAX_VOLUME_BYTES + 1)
-            if not gzip_or_zlib.eof:
-                raise EOFError
+            size = len(gzip_or_zlib.decompress(file.read(), needed + 1)) * gzip_or_zlib.eof
+        elif re.search(rb"(?im)^encoding: *(?! |raw)", header):
+            return
+    if size < needed:
+        raise InputError("the volume is damaged or cut short")
 
 
 def _check_size(shape: tuple[int, ...], voxel_bytes: int) -> None:
