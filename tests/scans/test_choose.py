@@ -95,6 +95,16 @@ def test_the_sagittal_covers_the_axial_slices_and_a_localiser_comes_last(tmp_pat
     assert numbers(choose_sagittal(read(tmp_path))) == [5, 3, 2]
 
 
+def test_the_real_studies(real_studies):
+    found = {}
+    for study in read_studies(real_studies, Reading()):
+        axial = choose_axial(study)
+        sagittal = [series.weighting for series in choose_sagittal(study, axial)]
+        assert (axial.series[0].weighting, sagittal, axial.damage) == ("t2", ["t2", "t1"], [])
+        found[study.name.split("/")[-1]] = len(axial.slices)
+    assert found == {"Lumbar": 26, "100206310": 60, "1002894806": 42}
+
+
 def test_stations_in_one_series_are_kept_apart_and_run_from_side_to_side(tmp_path):
     places = sagittal_places()[::-1]
     paths = write_series(tmp_path, shifted(places, 300) + places, 2, **T2)

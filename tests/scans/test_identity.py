@@ -60,6 +60,19 @@ def test_a_model_knows_a_study_whatever_lay_beside_it_in_training(tmp_path):
     assert is_among(a, frozenset([read(tmp_path / "a")[0].pseudonym]))
 
 
+@pytest.mark.parametrize("fault", ["new UIDs", "spelling"])
+def test_a_model_of_format_1_knows_a_study_that_it_saw_in_part(tmp_path, fault):
+    write_study(tmp_path, PatientName="Roe^Jane")
+    stored = by_pixels(tmp_path, "" if fault == "new UIDs" else uid(tmp_path.name))
+    write_study(tmp_path, [], [], sagittal=noise(3), PatientName="Roe^Jane")
+    if fault == "new UIDs":
+        edit(files(tmp_path), StudyInstanceUID=uid)
+    else:
+        edit(files(tmp_path / "SAG"), PatientName="Roe^Jane^^")
+    [study] = read(tmp_path)
+    assert study.pseudonym != stored and is_among(study, frozenset([stored]))
+
+
 def test_one_id_with_shifted_birth_dates_is_one_patient_and_that_is_shown(tmp_path):
     for name, patient, born in (("a", "PAT-007", "19600101"), ("b", "pat 7", "19600317")):
         write_study(tmp_path / name, PatientID=patient, PatientBirthDate=born)

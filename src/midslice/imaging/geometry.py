@@ -1,14 +1,13 @@
 """Move between pixels and millimetres, and between two planes' grids.
 
-In-plane positions are (across, down) in mm from a plane's centre. Maps are 3 by 3 matrices on
-homogeneous coordinates; an `affine` is the top two rows of one.
+In-plane positions are (x, y) in mm from a plane's centre, along its row and its column direction.
+Maps are 3 by 3 matrices on homogeneous coordinates; an `affine` is the top two rows of one.
 """
 
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from midslice.arrays import Array
 from midslice.imaging.plane import Plane
@@ -16,9 +15,9 @@ from midslice.imaging.plane import Plane
 
 def pixel_to_mm(plane: Plane) -> Array:
     """From (row, column) to the in-plane position."""
-    (rows, columns), (down, across) = plane.pixels.shape, plane.spacing
+    (rows, columns), (height, width) = plane.pixels.shape, plane.spacing
     return np.array(
-        [[0, across, -across * (columns - 1) / 2], [down, 0, -down * (rows - 1) / 2], [0, 0, 1]]
+        [[0, width, -width * (columns - 1) / 2], [height, 0, -height * (rows - 1) / 2], [0, 0, 1]]
     )
 
 
@@ -37,10 +36,10 @@ def homogeneous(affine: Array) -> Array:
     return np.vstack([affine, [0, 0, 1]])
 
 
-def rigid(degrees: float, across: float = 0.0, down: float = 0.0) -> Array:
+def rigid(degrees: float, x: float = 0.0, y: float = 0.0) -> Array:
     """The affine that turns clockwise about the centre, then shifts."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return np.array([[cos, -sin, across], [sin, cos, down]])
+    return np.array([[cos, -sin, x], [sin, cos, y]])
 
 
 def resample(moving: Plane, fixed: Plane, affine: Array) -> Array:
@@ -80,6 +79,8 @@ def coarsen(plane: Plane, pixel_mm: float) -> Plane:
 
 
 def blur(plane: Plane, sigma_mm: float) -> Array:
+    from scipy import ndimage  # slow to import, and only registration needs it
+
     return ndimage.gaussian_filter(plane.pixels, sigma_mm / np.array(plane.spacing), truncate=3)
 
 

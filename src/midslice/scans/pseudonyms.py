@@ -2,16 +2,19 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from midslice.scans.header import Header
+from midslice.scans.header import Header, Identifiers
 from midslice.scans.listing import Files, Mapper
 from midslice.scans.load import pixel_digest, read_header
 from midslice.scans.study import Study
 
 # A UID on more studies than this was put there by an anonymiser.
 MAX_COPIES = 8
+MAX_SERIES_FOLDERS = 60
+# Where every file had new UIDs, format 1 lost the series that were shorter than this.
+FORMAT_1_SHORTEST_SERIES = 4
 
 
 class Identity(NamedTuple):
@@ -85,8 +88,9 @@ def possible_pseudonyms(study: Study) -> set[str]:
     """What the study may have been called beside other neighbours. This reads all of its files."""
     paths = {image.path for series in study.series for image in series.every_image}
     paths |= {file.path for file in study.skipped}
-    digests = _digests(map(read_header, paths))
-    names = [pseudonym([study.uid, *sorted(digests)])] if digests else []
+    digests = {h: pixel_digest(h) for h in map(read_header, paths) if h.frames}
+    parts = filter(None, _earlier_groups(list(digests)))
+    names = [pseudonym([study.uid, *sorted({digests[h] for h in part})]) for part in parts]
     names += [pseudonym([study.uid])] if study.uid else []
     copies = {_of_copy(name, number) for name in names for number in range(MAX_COPIES)}
     return {study.pseudonym, *study.earlier_pseudonyms, *copies}
@@ -99,18 +103,28 @@ def is_among(study: Study, pseudonyms: frozenset[str]) -> bool:
     )
 
 
+def _earlier_groups(headers: list[Header]) -> Iterator[list[Header]]:
+    """The whole study, and the parts that format 1 took for it where its headers disagreed."""
+    yield headers
+    in_folder = Counter(header.path.parent for header in headers)
+    yield [h for h in headers if in_folder[h.path.parent] >= FORMAT_1_SHORTEST_SERIES]
+    by_spelling = defaultdict(list)
+    for header in headers:
+        ids = header.identifiers or Identifiers()
+        by_spelling[ids.patient_id, ids.name_digest].append(header)
+    yield from by_spelling.values()
+    for folder in in_folder if len(in_folder) <= MAX_SERIES_FOLDERS else ():
+        yield [header for header in headers if header.path.parent != folder]
+
+
 def _of_copy(name: str, number: int) -> str:
     return pseudonym([name, str(number)]) if number else name
-
-
-def _digests(headers: Iterable[Header]) -> frozenset[str]:
-    return frozenset(pixel_digest(header) for header in headers if header.frames)
 
 
 def _content(task: tuple[str, Sequence[Files], bool]) -> _Content:
     uid, files, in_detail = task
     headers = [header for some in files for header in some.headers() if header.frames]
-    digests = _digests(headers)
+    digests = frozenset(map(pixel_digest, headers))
     name = pseudonym([uid, *sorted(digests)])
     # An archive that compresses an image keeps its UID.
     instances = (f"{h.instance_uid} {h.frames[0].image.origin}" for h in headers if h.instance_uid)
