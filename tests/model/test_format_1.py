@@ -10,7 +10,9 @@ import pytest
 from PIL import Image
 
 from midslice.commands.predict import predict
-from midslice.model.folder import open_model
+from midslice.model.card import ModelCard
+from midslice.model.folder import SavedModel, open_model
+from midslice.model.migration import from_format_1
 from midslice.model.scorer import load_scorer
 from midslice.phantom.cohort import write_cohort
 from tests.support.projects import run
@@ -28,6 +30,17 @@ def test_it_gives_the_scores_that_it_gave_when_saved(name):
     scores, _ = load_scorer(open_model(MODELS / name), "cpu")(ramps())
     expected = json.loads((MODELS / "scores.json").read_text())[name]
     np.testing.assert_allclose(scores, expected, atol=1e-3)
+
+
+def test_alexnet_keeps_the_input_size_that_it_was_trained_with(monkeypatch):
+    card = json.loads((MODELS / "pictures/model.json").read_text())
+    card["method"] |= {"weights_sha256": {"alexnet": ""}, "view": {"size": None, "mirror": False}}
+    card, arrays = from_format_1(card, {})
+    sizes = []
+    monkeypatch.setattr("midslice.model.scorer._weights", lambda *_: None)
+    monkeypatch.setattr("midslice.model.scorer.Extractor", lambda *_, **k: sizes.append(k["size"]))
+    load_scorer(SavedModel(ModelCard.model_validate(card), arrays, ""), "cpu")
+    assert sizes == [224]
 
 
 def test_it_picks_the_slices_of_a_patient_that_it_was_trained_on(tmp_path):

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from midslice.prediction.study import StudyPicks
 
 from midslice.discs.spine import Disc, Spine
 from midslice.labels.levels import LEVELS
+from midslice.prediction.study import StudyPicks
 from midslice.review.cards import write_card
 from midslice.review.page import write_page
 from midslice.scans.choose import choose_axial

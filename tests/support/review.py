@@ -6,7 +6,6 @@ import json
 from contextlib import contextmanager
 
 from midslice.prediction.study import StudyPicks
-
 from midslice.review.cards import write_card
 from midslice.review.page import write_page
 from midslice.scans.choose import choose_axial, choose_sagittal

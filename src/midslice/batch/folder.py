@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +12,15 @@ from pydantic import ValidationError
 from midslice import __version__
 from midslice.batch.run import PROGRESS, RUN, Run
 from midslice.errors import InputError
-from midslice.files import file_digest, json_bytes, names_in, read_json, remove, write_whole
+from midslice.files import (
+    file_digest,
+    json_bytes,
+    names_in,
+    read_json,
+    remove,
+    remove_files,
+    write_whole,
+)
 from midslice.locks import locked
 from midslice.tables import table_bytes
 
@@ -116,13 +124,9 @@ def _wrote(entry: Path) -> list[str]:
 
 def remove_written(out: Path, names: Iterable[str]) -> None:
     """Remove these files of the output folder, and the folders that this leaves empty."""
-    for name in names:
-        if Path(name).is_absolute() or ".." in Path(name).parts:
-            continue
-        (out / name).unlink(missing_ok=True)
-        with suppress(OSError):
-            for folder in Path(name).parents[:-1]:
-                (out / folder).rmdir()
+    # The journal is only a file, which anyone may have edited.
+    inside = (name for name in map(Path, names) if not (name.is_absolute() or ".." in name.parts))
+    remove_files(out, (out / name for name in inside))
 
 
 @contextmanager

@@ -48,6 +48,8 @@ class Classifier(Schema):
     weights_sha256: dict[str, str]
     """Of each pretrained network."""
     view: View = View()
+    own_sizes: dict[str, int] = {}
+    """The input size of a network whose default has changed since the model was trained."""
     network: dict[str, Any] | None = None
     """Whatever the method that trained a network needs to build it again."""
 

@@ -22,6 +22,8 @@ RENAMED = {
 
 def from_format_1(card: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     card, arrays = card | {"format": 2, "midslice": "0.1.0"}, dict(arrays)
+    if "alexnet" in card["method"]["weights_sha256"]:
+        card["method"] = card["method"] | {"own_sizes": {"alexnet": 224}}
     if card["kind"] == "slices":
         names = [*TERMS_OF_FORMAT_1, *map(not_scanned, card["classes"][:-1])]
         weights = dict(zip(names, arrays.pop("selector/weights").tolist(), strict=True))

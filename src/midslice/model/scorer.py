@@ -40,7 +40,8 @@ def load_scorer(model: SavedModel, device: str, weight_files: Sequence[Path] = (
             _weights(name, digest, weight_files),
             device=device,
             precision=precision,
-            **method.view.model_dump(),
+            size=method.view.size or method.own_sizes.get(name),
+            mirror=method.view.mirror,
         )
         for name, digest in method.weights_sha256.items()
     ]
