@@ -207,3 +207,45 @@ def test_a_key_object_needs_one_study_uid(uid, tmp_path):
     with pytest.raises(InputError, match="StudyInstanceUID"):
         exported("key-objects", study, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def key_objects(study, out, neighbours=0):
+    rows = export_study("key-objects", study, out, neighbours)
+    return [pydicom.dcmread(out / row["file"]) for row in rows]
+
+
+def test_key_objects_take_leading_zeros_and_a_class_that_only_the_meta_header_names(tmp_path):
+    study = make_study(tmp_path, t1=[], StudyInstanceUID="1.2.840.0113619.2.05.3")
+    path = study.axial.slices[7].t2.path
+    header = pydicom.dcmread(path)
+    del header.SOPClassUID
+    header.save_as(path)
+    document = key_objects(study, tmp_path / "out")[1]
+    reference = document.ContentSequence[1].ReferencedSOPSequence[0]
+    assert document.StudyInstanceUID == "1.2.840.0113619.2.05.3"
+    assert reference.ReferencedSOPClassUID == pydicom.uid.MRImageStorage
+
+
+def test_a_changed_key_object_has_a_new_uid_and_says_whether_it_was_reviewed(tmp_path):
+    study = make_study(tmp_path, PatientID="7")
+    reviewed = replace(study, picks=[*PICKS[:2], replace(PICKS[2], method="reviewed")])
+    documents = [key_objects(one, tmp_path / "out")[1] for one in (study, reviewed)]
+    documents.append(key_objects(make_study(tmp_path, PatientID="7"), tmp_path / "out", 1)[-1])
+    for pair in study.axial.slices:
+        for image in pair.images.values():
+            header = pydicom.dcmread(image.path)
+            header.PatientID = "8"
+            header.save_as(image.path)
+    documents.append(key_objects(study, tmp_path / "out")[1])
+    assert len({document.SOPInstanceUID for document in documents}) == 4
+    assert [document.ContentSequence[0].TextValue for document in documents[:3]] == [
+        "L5/S1 mid-height slice: automatic pick, selected, not reviewed",
+        "L5/S1 mid-height slice: reviewed label",
+        "Slice 1 below the L5/S1 mid-height slice: automatic pick, selected, not reviewed",
+    ]
+
+
+def test_key_objects_refuse_scans_that_are_not_dicom(tmp_path):
+    nibabel.save(nibabel.Nifti1Image(np.ones((8, 8, 9), np.int16), np.eye(4)), tmp_path / "a.nii")
+    with pytest.raises(InputError, match="a.nii: not a DICOM file"):
+        key_objects(as_frames(make_study(tmp_path), tmp_path / "a.nii"), tmp_path / "out")

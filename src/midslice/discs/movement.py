@@ -14,7 +14,7 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.discs.crossings import REACH_MM, STEPS_MM, Correlations, correlate
 from midslice.discs.spine import Disc, Spine
-from midslice.imaging.plane import Geometry, Plane, Vector
+from midslice.imaging.plane import Geometry, Plane, Vector, as_vector
 
 # Slices that graze the end plates show the height best. The later offsets serve short series.
 _AXIAL_OFFSETS_MM = ((-4, 4), (0,), (8,), (-8,))
@@ -55,7 +55,7 @@ class Movement:
     """False if too few slices cross, and then nothing is known."""
 
     def move_point(self, point: Vector) -> Vector:
-        return _vector(self._turn(np.subtract(point, self.pivot)) + self.pivot + self.shift)
+        return as_vector(self._turn(np.subtract(point, self.pivot)) + self.pivot + self.shift)
 
     def move_disc(self, disc: Disc) -> Disc:
         normal = self._turn(np.array(disc.normal))
@@ -63,7 +63,7 @@ class Movement:
             disc,
             centre=self.move_point(disc.centre),
             back=self.move_point(disc.back),
-            normal=_vector(normal / np.linalg.norm(normal)),
+            normal=as_vector(normal / np.linalg.norm(normal)),
         )
 
     def move_spine(self, spine: Spine) -> Spine:
@@ -113,7 +113,7 @@ def measure_movement(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Movem
     shift, rotation = motion[:3], motion[3:]
     if agreement < least or np.linalg.norm(shift) > REACH_MM:
         return Movement(agreement=agreement, measured=True)
-    vectors = _vector(shift), _vector(rotation), _vector(fit.pivot - shift)
+    vectors = as_vector(shift), as_vector(rotation), as_vector(fit.pivot - shift)
     return Movement(*vectors, agreement, agrees=True, measured=True)
 
 
@@ -184,8 +184,3 @@ def _heights(slices: Sequence[Geometry], points: Array) -> Array:
 
 def _nearest(heights: Array, offsets: Sequence[float]) -> set[int]:
     return {int(np.abs(row - offset).argmin()) for row in heights for offset in offsets}
-
-
-def _vector(values: Array) -> Vector:
-    x, y, z = map(float, values)
-    return x, y, z

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from midslice.arrays import Array
-from midslice.imaging.plane import Vector
+from midslice.imaging.plane import Vector, as_vector
 from midslice.phantom.anatomy import Anatomy
 from midslice.phantom.patient import LUMBAR_LEVELS, PUBLIC_LEVELS, Patient
 from midslice.phantom.shapes import Profile
@@ -71,10 +70,10 @@ def true_discs(patient: Patient, anatomy: Anatomy, files: Sequence[Path]) -> dic
         back = centre + at(level, outline.v + outline.deep) * np.cross(normal, [1, 0, 0])
         label = patient.labels[name]
         discs[name] = TrueDisc(
-            _vector(pose.place(centre)),
-            _vector(pose.place(back)),
-            _vector(pose.rotation @ normal),
-            shift=_vector(pose.place(centre) - patient.sagittal_poses[0].place(centre)),
+            as_vector(pose.place(centre)),
+            as_vector(pose.place(back)),
+            as_vector(pose.rotation @ normal),
+            shift=as_vector(pose.place(centre) - patient.sagittal_poses[0].place(centre)),
             area=at(level, np.pi * outline.wide * outline.deep),
             file=None if label is None else files[label].as_posix(),
         )
@@ -105,8 +104,3 @@ def write_labels(root: Path, truths: Sequence[PatientTruth]) -> None:
     ]
     write("true-discs.csv", [header, *places])
     (root / "README.txt").write_text(_README, encoding="utf-8")
-
-
-def _vector(values: Array) -> Vector:
-    x, y, z = map(float, values)
-    return x, y, z
