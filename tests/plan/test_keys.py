@@ -31,6 +31,7 @@ BASE = {
 }
 ON_PICTURES = {"phantom.kind": "textures"}
 ON_DISK = {"data.root": "scans", "data.source": "slices", "guided.source_photos": "scans"}
+WITH_FINDER = {"finder.data": ["scans"]}
 FUZZY = Fuzzy()
 
 # The key, another value, the stages that must rerun, and the settings that this starts from.
@@ -70,6 +71,13 @@ CHANGES = [
     ("evaluation.common_class_cap", 2, REDUCE | TRAIN, {}),
     ("evaluation.seed", 1, REDUCE | TRAIN, {}),
     ("selection.confidence", 0.5, {"model", "report"}, {}),
+    ("finder.data", ["other"], {"finder"}, WITH_FINDER),
+    ("finder.data", ["copy"], set(), WITH_FINDER),
+    ("finder.negatives", ["other"], {"finder"}, WITH_FINDER),
+    ("finder.steps", 5, {"finder"}, WITH_FINDER),
+    ("finder.batch_size", 5, {"finder"}, WITH_FINDER),
+    ("finder.learning_rate", 0.1, {"finder"}, WITH_FINDER),
+    ("finder.seed", 1, {"finder"}, WITH_FINDER),
     ("compute.device", "cpu", set(), {}),
     ("compute.precision", "bfloat16", FEATURES | TRAIN, {}),
 ]

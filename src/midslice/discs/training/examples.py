@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from midslice.labels.levels import LEVELS, parse_level
 from midslice.tables import read_table, whole_number
 
 TEST_EVERY = 5
+DISC_LENGTH_MM = (8, 90)
 NEGATIVE_SIDE_MM = 280
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 
@@ -69,13 +70,19 @@ def read_examples(folder: Path) -> list[Example]:
         required={"image": (), "patient": (), "pixel_mm": ()},
         optional={"split": (), "doubt": (), "higher_discs": (), "slices_from_middle": ()},
     )
-    ends = _read_ends(folder, {row["image"] for row in rows})
+    pixel_sizes: dict[str, float] = {}
+    for row in rows:
+        with located(row.where):
+            if row["image"] in pixel_sizes:
+                raise InputError(f"{row['image']!r} is listed twice")
+            pixel_sizes[row["image"]] = _number(row["pixel_mm"])
+            if pixel_sizes[row["image"]] <= 0 or not row["patient"]:
+                raise InputError("each image needs a patient, and a pixel_mm above 0")
+    ends = _read_ends(folder, pixel_sizes)
     examples = []
     for row in rows:
         with located(row.where):
-            pixel_mm = _number(row["pixel_mm"])
-            if pixel_mm <= 0 or not row["patient"]:
-                raise InputError("each image needs a patient, and a pixel_mm above 0")
+            pixel_mm = pixel_sizes[row["image"]]
             higher = [_point(pair) for pair in row["higher_discs"].split()]
             number = whole_number(row["patient"])
             patient = row["patient"] if number is None else str(number)
@@ -85,7 +92,7 @@ def read_examples(folder: Path) -> list[Example]:
                     patient,
                     pixel_mm,
                     _is_test(patient, row["split"]),
-                    ends[row["image"]] * pixel_mm,
+                    ends[row["image"]],
                     # Where the labels are in doubt, these centres often lie beside the spine.
                     np.reshape([] if row["doubt"] else higher, (-1, 2)) * pixel_mm,
                     moved="moved" in row["doubt"].casefold(),
@@ -120,7 +127,7 @@ def _is_test(patient: str, split: str) -> bool:
     return split.casefold() == "test"
 
 
-def _read_ends(folder: Path, images: set[str]) -> dict[str, Array]:
+def _read_ends(folder: Path, pixel_sizes: Mapping[str, float]) -> dict[str, Array]:
     ends: dict[str, Array] = defaultdict(lambda: np.full((len(LEVELS), 2, 2), np.nan))
     table, sides = folder / "discs.csv", ["front", "back"]
     if not table.exists():
@@ -130,7 +137,7 @@ def _read_ends(folder: Path, images: set[str]) -> dict[str, Array]:
     columns = [f"{side}_{axis}" for side in sides for axis in "xy"]
     for row in read_table(table, dict.fromkeys(["image", "level", *columns], ())):
         with located(row.where):
-            if row["image"] not in images:
+            if row["image"] not in pixel_sizes:
                 raise InputError(f"images.csv does not list {row['image']!r}")
             disc = ends[row["image"]][LEVELS.index(parse_level(row["level"]))]
             if np.isfinite(disc).any():
@@ -138,6 +145,10 @@ def _read_ends(folder: Path, images: set[str]) -> dict[str, Array]:
             disc[-len(sides) :] = np.reshape([_number(row[name]) for name in columns], (-1, 2))
             if disc[0, 0] >= disc[1, 0]:
                 raise InputError("the disc's front end must lie to the left of its back end")
+            disc *= pixel_sizes[row["image"]]
+            length = np.linalg.norm(disc[1] - disc[0])
+            if length < DISC_LENGTH_MM[0] or length > DISC_LENGTH_MM[1]:
+                raise InputError(f"the disc is {length:.0f} mm long. Check its ends and pixel_mm")
     return ends
 
 
