@@ -8,6 +8,7 @@ import numpy as np
 import pydicom
 import pytest
 from PIL import Image
+from safetensors.numpy import load_file
 
 from midslice.commands.predict import predict
 from midslice.model.card import ModelCard
@@ -33,9 +34,9 @@ def test_it_gives_the_scores_that_it_gave_when_saved(name):
 
 
 def test_alexnet_keeps_the_input_size_that_it_was_trained_with(monkeypatch):
-    card = json.loads((MODELS / "pictures/model.json").read_text())
+    card = json.loads((MODELS / "slices/model.json").read_text())
     card["method"] |= {"weights_sha256": {"alexnet": ""}, "view": {"size": None, "mirror": False}}
-    card, arrays = from_format_1(card, {})
+    card, arrays = from_format_1(card, load_file(MODELS / "slices/arrays.safetensors"))
     sizes = []
     monkeypatch.setattr("midslice.model.scorer._weights", lambda *_: None)
     monkeypatch.setattr("midslice.model.scorer.Extractor", lambda *_, **k: sizes.append(k["size"]))

@@ -1,7 +1,15 @@
-"""The files that are written from the settings' models. `make docs` runs this module."""
+"""The files that are written from the settings' models and from the source. `make docs` runs this module."""
 
+import inspect
+import re
 from pathlib import Path
 
+import typer.main
+
+import midslice
+from midslice.batch.result import Prediction
+from midslice.cli import app
+from midslice.prediction.study import PickedSlice, StudyPicks
 from midslice.settings.file import flow, preset_text
 from midslice.settings.project import Settings
 
@@ -30,8 +38,56 @@ def settings_page():
     return "\n".join(lines) + "\n"
 
 
+def commands_page():
+    group = typer.main.get_command(app)
+    lines = ["# Commands", "", "`midslice COMMAND --help` prints the same text.", "", group.epilog]
+    for name, command in group.commands.items():
+        arguments = [p for p in command.params if p.param_type_name == "argument"]
+        usage = " ".join(["midslice", name, *((p.metavar or p.name).upper() for p in arguments)])
+        lines += ["", f"## {name}", "", words(command.help), "", f"    {usage} [OPTIONS]", ""]
+        lines += ["| Argument or option | Default | Meaning |", "|---|---|---|"]
+        for parameter in command.params:
+            names = [*parameter.opts, *parameter.secondary_opts]
+            if parameter in arguments:
+                names = [(parameter.metavar or parameter.name).upper()]
+            choices = ", ".join(f"`{c}`" for c in getattr(parameter.type, "choices", ()))
+            unset = parameter.default is None or parameter.default is False
+            default = "required" if parameter.required else "" if unset else f"`{parameter.default}`"
+            meaning = words(parameter.help) + (f" One of {choices}." if choices else "")
+            lines.append(f"| {', '.join(f'`{name}`' for name in names)} | {default} | {meaning} |")
+    return "\n".join(lines) + "\n"
+
+
+def described(thing):
+    """A docstring as Markdown, with its arguments as a list."""
+    text = re.sub(r"^(Args|Returns|Raises):$", r"**\1**\n", inspect.getdoc(thing), flags=re.M)
+    text = re.sub(r"^    (\w+): ", r"- `\1`: ", text, flags=re.M)
+    return re.sub(r"^    (?=\S)", "", re.sub(r"^ {8}", "  ", text, flags=re.M), flags=re.M)
+
+
+def api_page():
+    lines = ["# Python reference", "", "[Using midslice from Python](python.md) has examples."]
+    for name in ("read_studies", "pick", "predict", "load_model", "score", "agree"):
+        function = getattr(midslice, name)
+        signature = inspect.signature(function)
+        bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+        call = signature.replace(parameters=bare, return_annotation=signature.empty)
+        lines += ["", f"## {name}", "", f"`midslice.{name}{call}`", "", described(function)]
+    for kind in (StudyPicks, PickedSlice, Prediction):
+        lines += ["", f"## {kind.__name__}", "", described(kind), ""]
+        source = "".join(inspect.getsource(base) for base in kind.__mro__[-2::-1])
+        members = re.findall(r'^    (?:def )?([a-z]\w*)[:(].*\n +"""((?s:.*?))"""', source, re.M)
+        lines += [f"- `{name}`: {words(text)}" for name, text in members]
+    return "\n".join(lines) + "\n"
+
+
 def generated():
-    return {ROOT / "params.yaml": preset_text("demo"), ROOT / "docs/settings.md": settings_page()}
+    return {
+        ROOT / "params.yaml": preset_text("demo"),
+        ROOT / "docs/settings.md": settings_page(),
+        ROOT / "docs/commands.md": commands_page(),
+        ROOT / "docs/api.md": api_page(),
+    }
 
 
 if __name__ == "__main__":

@@ -61,6 +61,7 @@ class StudyPicks:
     spine: Spine | None = None
     """The discs, in the sagittal series' own patient coordinates (mm)."""
     movement: Movement | None = None
+    """From the sagittal to the axial series: a `shift` in mm and a `rotation` in degrees."""
     picks: Sequence[Pick] = ()
     saw_sagittal: bool = False
     """Whether the finder had a sagittal image to look at."""

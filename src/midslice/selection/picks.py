@@ -12,7 +12,9 @@ Doubt = Literal["level", "movement", "damage", "slice", ""]
 @dataclass(frozen=True)
 class Pick:
     level: str
+    """From `L1/L2` to `L5/S1`."""
     status: Status
+    """`selected`, `uncertain`, `not_covered`, `unfamiliar` or `failed`."""
     slice: int | None = None
     """Its place in the study, from 0 at the head. Only `selected` and `uncertain` have one."""
     candidate: int | None = None
@@ -20,12 +22,15 @@ class Pick:
     confidence: float | None = None
     """The probability that the pick, or the lack of one, is right."""
     reason: str = ""
+    """Why it has that status or doubt, in sentences."""
     doubt: Doubt = ""
+    """The worst of its doubts: `level`, `movement`, `damage` or `slice`."""
     method: Method = "sagittal"
+    """`sagittal`, `geometry`, `model`, `model+sagittal` or `reviewed`."""
     offset_mm: float | None = None
-    """From the slice's plane to the disc's centre, positive towards the head."""
+    """From the slice's plane to the disc's centre, in mm towards the head."""
     angle_deg: float | None = None
-    """Between the slice's plane and the disc's."""
+    """Between the slice's plane and the disc's, in degrees."""
 
     def doubted(self, doubt: Doubt, reason: str) -> "Pick":
         """With one more reason to review it. `doubt` names the worst of them."""
