@@ -73,6 +73,14 @@ stages:
     outs:
       - results/finder: {persist: true}
       - results/trained-finder: {persist: true}
+  predict:
+    cmd: snakemake predict --cores all --quiet rules progress host
+    # It also keeps private/picks current, which names patients and so is not versioned.
+    always_changed: true
+    deps: [results/plan/predict.key]
+    outs:
+      - results/predict: {persist: true}
+      - results/picks: {persist: true}
 
 plots:
   - results/plots/repeats.csv:

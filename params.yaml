@@ -6,8 +6,11 @@ data:
   # synthetic data set of the phantom section.
   root: null
   # The label table, CSV or Excel. With null: the public lumbar data set's three files or labels.csv
-  # in the root, or else one folder a class.
+  # in the root, or else one folder per class. The word sagittal takes the finder's selected picks
+  # as the labels.
   labels: null
+  # With labels: sagittal, a table of reviewed labels, which win over the finder's.
+  reviewed: null
   # slices (DICOM, or folders T1 and T2), pictures, fields (perimetry tables) or torchvision (the
   # MNIST and CIFAR families). auto tells slices from pictures.
   source: auto
@@ -284,3 +287,29 @@ finder:
   learning_rate: 0.003
   # Seeds the first weights and the crops.
   seed: 0
+
+# Predict: pick the slices of a folder of scans, as midslice predict does, in batches.
+predict:
+  # The folder or archive of scans, which is only ever read. With null, nothing is picked but the
+  # synthetic cohort, if the project trains on one.
+  root: null
+  # With null, the finder picks. With results/model, the model that this project trains does. Any
+  # other model's folder can be named too.
+  model: null
+  # For the finder: the slice through each disc's centre, or through its back edge.
+  at: centre
+  # A file of your own weights for the finder.
+  finder: null
+  # A sample sheet for these scans. With null, that of the reading section is used, unless it
+  # belongs to another data.root.
+  sample_sheet: null
+  # A table of reviewed labels, which replace the picks.
+  labels: null
+  # Any of files, nifti, key-objects and disc-planes.
+  exports: []
+  # How many slices on each side of a pick are exported with it.
+  neighbours: 0
+  # Whether to write the review page.
+  review: true
+  # How many jobs share the studies. With null, there is one for about 200 DICOM studies.
+  batches: null

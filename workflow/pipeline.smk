@@ -20,6 +20,7 @@ include: "rules/images.smk"
 include: "rules/methods.smk"
 include: "rules/results.smk"
 include: "rules/finder.smk"
+include: "rules/predict.smk"
 include: "rules/targets.smk"
 
 

@@ -29,7 +29,7 @@ def test_nothing_is_redone_by_either_tool_after_touching_files_or_editing_a_comm
     assert "Nothing to be done" in project.snakemake().output
     repro = project.repro()
     assert repro.stages == set()
-    assert repro.output.count("Running stage") == 1
+    assert repro.output.count("Running stage") == 2
 
 
 def test_one_more_learner_backbone_or_repeat_computes_only_what_is_new(project):

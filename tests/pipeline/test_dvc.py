@@ -37,7 +37,7 @@ def test_a_changed_setting_in_a_clone_gives_a_run_from_nothing_on_any_cores(orig
     clone = origin.clone(tmp_path / "clone").set(change)
     work = clone.repro()
     assert work.stages == {"reduce", "search", *OUTCOME}
-    assert work.output.count("Running stage") == 6
+    assert work.output.count("Running stage") == 7
 
     fresh = Project.start(tmp_path / "fresh", TINY | change | {"data.root": origin / "../scans"})
     fresh.snakemake("--scheduler", "greedy", "--prioritize", "evaluate_job", cores=1)

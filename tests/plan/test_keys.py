@@ -33,6 +33,8 @@ ON_PICTURES = {"phantom.kind": "textures"}
 ON_DISK = {"data.root": "scans", "data.source": "slices", "guided.source_photos": "scans"}
 WITH_FINDER = {"finder.data": ["scans"]}
 FUZZY = Fuzzy()
+PICKS = {"predict"}
+ARCHIVE = {"predict.root": "scans"}
 
 # The key, another value, the stages that must rerun, and the settings that this starts from.
 CHANGES = [
@@ -44,14 +46,30 @@ CHANGES = [
     ("data.classes", {"a": "b"}, PICTURES, ON_PICTURES),
     ("data.limit", 20, PICTURES, ON_PICTURES),
     ("data.preprocess", "retina", COMPOSITE, ON_PICTURES),
-    ("reading.sequences", "t2", EVERYTHING, {}),
-    ("reading.t1_descriptions", ["x"], EVERYTHING, {}),
-    ("reading.t2_descriptions", ["x"], EVERYTHING, {}),
-    ("reading.patient_from", "folder", EVERYTHING, {}),
-    ("phantom.kind", "fields", EVERYTHING, {}),
-    ("phantom.patients", 51, EVERYTHING, {}),
-    ("phantom.seed", 1, EVERYTHING, {}),
+    ("reading.sequences", "t2", EVERYTHING | PICKS, {}),
+    ("reading.t1_descriptions", ["x"], EVERYTHING | PICKS, {}),
+    ("reading.t2_descriptions", ["x"], EVERYTHING | PICKS, {}),
+    ("reading.patient_from", "folder", EVERYTHING | PICKS, {}),
+    ("phantom.kind", "fields", EVERYTHING | PICKS, {}),
+    ("phantom.patients", 51, EVERYTHING | PICKS, {}),
+    ("phantom.seed", 1, EVERYTHING | PICKS, {}),
     ("phantom.seed", 1, set(), ON_DISK),
+    ("data.labels", "sagittal", EVERYTHING, ON_DISK),
+    ("data.reviewed", "other/file", EVERYTHING, ON_DISK | {"data.labels": "sagittal"}),
+    ("reading.sample_sheet", "other/file", EVERYTHING | PICKS, ON_DISK | ARCHIVE),
+    ("reading.sample_sheet", "copy/file", set(), ON_DISK | {"reading.sample_sheet": "scans/file"}),
+    ("predict.root", "other", PICKS, ARCHIVE),
+    ("predict.root", "copy", set(), ARCHIVE),
+    ("predict.model", "other", PICKS, ARCHIVE),
+    ("predict.at", "canal", PICKS, ARCHIVE),
+    ("predict.finder", "other/file", PICKS, ARCHIVE),
+    ("predict.sample_sheet", "other/file", PICKS, ARCHIVE),
+    ("predict.labels", "other/file", PICKS, ARCHIVE),
+    ("predict.exports", ["nifti"], PICKS, ARCHIVE),
+    ("predict.neighbours", 1, PICKS, ARCHIVE),
+    ("predict.review", False, PICKS, ARCHIVE),
+    ("predict.batches", 2, PICKS, ARCHIVE),
+    ("search.evaluations", 7, SEARCH | PICKS, ARCHIVE | {"predict.model": "results/model"}),
     ("registration.method", "paper", REGISTER, {}),
     ("grid.methods", ["features", "bayes", "guided"], TRAIN, {}),
     ("grid.backbones", ["resnet18"], FEATURES, {}),
@@ -160,6 +178,7 @@ def test_a_key_reaches_what_it_affects(key, value, affected, start):
     "start",
     [
         {"grid.backbones": "all", "bayes.backbones": ["vgg16"]},
+        {"data.labels": "sagittal", "predict.model": "results/model"},
         ON_PICTURES | {"data.preprocess": "retina"},
     ],
 )

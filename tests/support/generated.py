@@ -52,7 +52,9 @@ def commands_page():
                 names = [(parameter.metavar or parameter.name).upper()]
             choices = ", ".join(f"`{c}`" for c in getattr(parameter.type, "choices", ()))
             unset = parameter.default is None or parameter.default is False
-            default = "required" if parameter.required else "" if unset else f"`{parameter.default}`"
+            default = (
+                "required" if parameter.required else "" if unset else f"`{parameter.default}`"
+            )
             meaning = words(parameter.help) + (f" One of {choices}." if choices else "")
             lines.append(f"| {', '.join(f'`{name}`' for name in names)} | {default} | {meaning} |")
     return "\n".join(lines) + "\n"

@@ -116,7 +116,7 @@ class Project:
             computed[log.parent.name] += sum(
                 map(int, re.findall(r"(\d+) to compute", log.read_text()))
             )
-        return Work(output, stages - {"publish", "check", "weights"}, +computed)
+        return Work(output, stages - {"publish", "check", "weights", "studies"}, +computed)
 
     def snakemake(self, *arguments, cores=2, status=0):
         return self.work("snakemake", *arguments, "--cores", cores, status=status)

@@ -6,6 +6,7 @@
 rule ingest_job:
     input:
         synthetic_scans=results_of("phantom"),
+        labels_by_the_finder=results_of("studies", "ingest"),
     output:
         cohort=manifest("ingest"),
     log:

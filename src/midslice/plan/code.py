@@ -15,6 +15,7 @@ PACKAGE = Path(__file__).parents[1]
 # The libraries that decide numbers, by import name.
 DISTRIBUTIONS = {
     "gdcm": "python-gdcm",
+    "imagecodecs": "imagecodecs",
     "matplotlib": "matplotlib",
     "numba": "numba",
     "numpy": "numpy",

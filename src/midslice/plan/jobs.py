@@ -109,6 +109,10 @@ class Job(Schema):
         """The manifests of the jobs that this one waits for."""
         return sorted({path for part in parts_of(self, Results) for path in part.manifests})
 
+    def outside_store(self) -> list[Path]:
+        """What the job also writes elsewhere. It is run again if any of this is missing."""
+        return []
+
     def planned(self, needs: list[str]) -> "PlannedJob":
         fields = type(self).model_fields
         inputs = {n for n, f in fields.items() if f.annotation in (Results, dict[str, Results])}

@@ -9,6 +9,10 @@ PHANTOMS = Path("data/phantom")
 LOGS = Path("logs")
 KEPT = Path("private/kept")
 PSEUDONYMS = Path("private/pseudonyms.csv")
+MODEL = RESULTS / "model"
+# The folders that `midslice predict` would write. Real studies' names must stay out of results/.
+PICKS = Path("private/picks")
+SYNTHETIC_PICKS = RESULTS / "synthetic-picks"
 RECORDED_INPUTS = RESULTS / "plan/inputs.json"
 
 # Neither git nor DVC sees anything below here.
@@ -33,13 +37,14 @@ EXPERIMENT_STAGES = (
     "model",
     "report",
 )
-STAGES = (*EXPERIMENT_STAGES, "finder")
+STAGES = (*EXPERIMENT_STAGES, "finder", "predict")
 # What each stage also writes under results/, with names that never change.
 STABLE = {
     "evaluate": ("leaderboard.csv", "metrics.json", "plots"),
     "model": ("model",),
     "report": ("report.html", "tables", "figures"),
     "finder": ("trained-finder",),
+    "predict": ("picks",),
 }
 MANIFEST_PREFIX = "job-"
 STAMP_PREFIX = "stamp."

@@ -4,9 +4,9 @@ import filecmp
 import hashlib
 import shutil
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
+from midslice import __version__
 from midslice.files import (
     KEY_DIGITS,
     PARTIAL_PREFIX,
@@ -30,7 +30,6 @@ from midslice.plan.layout import (
 )
 from midslice.schema import Schema
 
-VERSION = version("midslice")
 # DVC refuses a stage that does not write all its outputs, even if the stage has no job.
 PLACEHOLDERS = {".json": b"{}\n", ".csv": b"", ".html": b"This project trains no classifier.\n"}
 
@@ -128,7 +127,7 @@ def publish(publication: Publication) -> None:
             path.mkdir(exist_ok=True)
         elif not path.exists():
             write_whole(path, PLACEHOLDERS[path.suffix])
-    stamp = Stamp(files=sorted([*stored, *texts]), stable=stable, midslice=VERSION)
+    stamp = Stamp(files=sorted([*stored, *texts]), stable=stable, midslice=__version__)
     write_whole(publication.stamp, stamp.to_bytes())
 
 

@@ -13,6 +13,7 @@ from midslice.settings.finder import Finder
 from midslice.settings.fuzzy import Fuzzy
 from midslice.settings.guided import Guided
 from midslice.settings.names import known_backbone, names_from, suggestion
+from midslice.settings.predict import Predict
 from midslice.settings.reading import Reading
 from midslice.settings.section import Section, UserPath, Variant
 
@@ -27,7 +28,10 @@ class Data(Section):
     the synthetic data set of the `phantom` section."""
     labels: UserPath | None = None
     """The label table, CSV or Excel. With null: the public lumbar data set's three files or
-    labels.csv in the root, or else one folder a class."""
+    labels.csv in the root, or else one folder per class. The word sagittal takes the finder's
+    selected picks as the labels."""
+    reviewed: UserPath | None = None
+    """With labels: sagittal, a table of reviewed labels, which win over the finder's."""
     source: str = "auto"
     """slices (DICOM, or folders T1 and T2), pictures, fields (perimetry tables) or torchvision
     (the MNIST and CIFAR families). auto tells slices from pictures."""
@@ -40,6 +44,10 @@ class Data(Section):
     """For pictures: use a fixed random subset of about this many."""
     preprocess: Literal["none", "retina"] = "none"
     """For pictures: retina crops each fundus photograph to a 256-pixel square."""
+
+    @property
+    def by_finder(self) -> bool:
+        return str(self.labels).lower() == "sagittal"
 
     @field_validator("source")
     @classmethod
@@ -176,6 +184,7 @@ class Settings(Section):
     guided: Guided = Guided()
     fuzzy: Fuzzy = Fuzzy()
     finder: Finder = Finder()
+    predict: Predict = Predict()
 
     def variants(self) -> list[tuple[str, Variant]]:
         """Each leaderboard row that trains a network, with the name of its method."""
@@ -184,8 +193,13 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
-        if self.data.root is None and self.data.labels is not None:
+        if self.data.root is None and self.data.labels and not self.data.by_finder:
             raise ValueError("data.labels is set but data.root is not. Set both, or neither.")
+        if self.data.reviewed and not self.data.by_finder:
+            raise ValueError(
+                "data.reviewed needs data.labels: sagittal. To train on that table alone, name it "
+                "as data.labels."
+            )
         for name in (*self.features.weights, *self.bayes.backbones, *self.guided.backbones):
             known_backbone(name)
         return self

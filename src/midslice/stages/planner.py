@@ -15,6 +15,7 @@ from midslice.stages.features.jobs import plan_features
 from midslice.stages.finder.jobs import plan_finder
 from midslice.stages.ingest.jobs import plan_ingest
 from midslice.stages.model.jobs import plan_model
+from midslice.stages.predict.jobs import plan_predict
 from midslice.stages.reduce.jobs import is_run, plan_reduce
 from midslice.stages.register.jobs import plan_discs, plan_register
 from midslice.stages.report.jobs import plan_report
@@ -51,7 +52,9 @@ class Plan:
 def make_plan(settings: Settings) -> Plan:
     inventory = Inventory()
     jobs = _experiment(settings, inventory) if settings.grid.methods else []
-    return Plan([*jobs, *plan_finder(settings, inventory)], inventory)
+    jobs += [*plan_finder(settings, inventory), *plan_predict(settings, inventory, jobs)]
+    # Training and prediction may ask for the same listing.
+    return Plan(list({job.manifest: job for job in jobs}.values()), inventory)
 
 
 def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:
@@ -68,6 +71,7 @@ def _experiment(settings: Settings, inventory: Inventory) -> list[Job]:
     evaluated = plan_evaluate(settings, images, methods, Results.of(*discs))
     return [
         *ingested.phantoms,
+        *ingested.labelling,
         ingested.cohort,
         ingested.check,
         *registers,

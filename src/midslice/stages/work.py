@@ -11,10 +11,11 @@ from typing import Generic, TypeVar
 
 from pydantic_core import to_jsonable_python
 
+from midslice import __version__
 from midslice.files import KEY_DIGITS, key_of, write_whole
 from midslice.parallel import forked_map
 from midslice.plan.layout import MANIFEST_PREFIX, TIMINGS, slug
-from midslice.plan.store import VERSION, Manifest
+from midslice.plan.store import Manifest
 
 SECONDS_BETWEEN_REPORTS = 15
 
@@ -93,7 +94,7 @@ class Work:
         self._stable[name] = self._units[name]
 
     def finish(self) -> None:
-        manifest = Manifest(units=self._units, stable=self._stable, midslice=VERSION)
+        manifest = Manifest(units=self._units, stable=self._stable, midslice=__version__)
         write_whole(self._manifest, manifest.to_bytes(), read_only=True)
 
     def say(self, message: str) -> None:

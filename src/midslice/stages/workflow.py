@@ -96,8 +96,10 @@ def _prepare(plan: Plan) -> None:
     for stage in STAGES:
         store.adopt(stage)
     for job in plan.jobs:
-        if job.stage == "phantom" and not (PHANTOMS / job.name).is_dir():
+        if not all(path.exists() for path in job.outside_store()):
             Path(job.manifest).unlink(missing_ok=True)
+            if job.stage in STAGES:
+                plan.publications[job.stage].stamp.unlink(missing_ok=True)
 
     undone = {job.manifest for job in plan.jobs if not Path(job.manifest).exists()}
     # A download or the phantom is due only if a job that needs it is.

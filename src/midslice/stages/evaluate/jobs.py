@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from midslice import __version__
 from midslice.plan.jobs import Batch, Cost, Job, Results
-from midslice.plan.store import VERSION
 from midslice.settings.project import Settings
 from midslice.stages.composite.jobs import ExperimentJob, Images
 from midslice.stages.ingest.jobs import splitting
@@ -98,7 +98,7 @@ def plan_evaluate(
         splitting=split,
         scores=Results.of(*scores),
         noise=Results.of(*noise),
-        version=VERSION,
+        version=__version__,
     )
     return Evaluated([*offsets, *scores, *noise, summary], scores, summary, discs)
 

@@ -1,7 +1,7 @@
 """The jobs that list the labelled data, and check that it can be split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +13,10 @@ from midslice.plan.jobs import Cost, Job, KeyedEntry, Local, Results
 from midslice.plan.layout import PHANTOMS
 from midslice.schema import Schema
 from midslice.settings.project import Settings
-from midslice.settings.reading import Reading
+from midslice.stages.predict.jobs import Method, MethodFiles, PickLabels, plan_picking
+from midslice.stages.studies.jobs import PlannedScans, Scans, synthetic_scans, users_scans
 
-# From the public data set: 48,345 files and 8,936 pairs for 515 patients.
-FILES_PER_PATIENT = 94
+# From the public data set: 8,936 pairs for 515 patients.
 PAIRS_PER_PATIENT = 17
 
 
@@ -51,16 +51,26 @@ class WritePhantom(Job):
 
     simulation: Simulation
 
+    def outside_store(self) -> list[Path]:
+        return [PHANTOMS / self.name]
+
 
 class IngestSlices(Job):
     stage, module = "ingest", "slices"
 
     data: Local[DataPaths]
-    digests: DataDigests | None = None
-    phantom: Results = Results()
-    """The job that writes the data, where it is synthetic."""
-    reading: Reading
+    scans: Local[Scans]
+    scans_key: str
+    labels_digest: str | None
     bad_labels: Literal["stop", "skip"]
+
+
+class IngestByFinder(IngestSlices):
+    """Its label table, if it has one, holds the reviewed labels."""
+
+    module = "finder_labels"
+
+    picks: Results
 
 
 class PictureSource(Schema):
@@ -90,10 +100,12 @@ class Ingested:
     cohort: IngestSlices | IngestPictures
     check: CheckSplits
     """Long work waits for it."""
-    phantoms: list[WritePhantom]
+    phantoms: Sequence[Job]
     images: int
     """An estimate, as is the next: only ingest knows."""
     patients: int
+    labelling: Sequence[Job] = ()
+    """The jobs that find labels, where the user gives none."""
 
 
 def splitting(settings: Settings) -> Splitting:
@@ -104,61 +116,64 @@ def splitting(settings: Settings) -> Splitting:
 def plan_ingest(settings: Settings, inventory: Inventory) -> Ingested:
     data, phantom = settings.data, settings.phantom
     simulation = Simulation(patients=phantom.patients, seed=phantom.seed)
+    table = data.reviewed if data.by_finder else data.labels
+    setting = "data.reviewed" if data.by_finder else "data.labels"
+    labels = inventory.add(setting, table).digest if table else None
     if data.root is None and phantom.kind != "lumbar":
         source = PictureSource(reader=SIMULATORS[phantom.kind], origin=simulation)
         return _pictures(settings, source, None, phantom.patients)
     if data.root is None:
-        cost = Cost(0.4 * phantom.patients, phantom.patients)
+        cost = Cost(0.6 * phantom.patients, phantom.patients)
         writer = WritePhantom(title="cohort", simulation=simulation, cost=cost)
-        paths = DataPaths(root=PHANTOMS / writer.name)
-        return _slices(settings, paths, None, [writer], phantom.patients * FILES_PER_PATIENT)
+        return _slices(settings, synthetic_scans(settings, writer), table, labels)
 
-    root = inventory.add("data.root", data.root)
-    labels = inventory.add("data.labels", data.labels).digest if data.labels else None
-    if not root.files:
-        raise InputError(f"data.root is {data.root}, which holds no files.")
-    paths = DataPaths(root=data.root, labels=data.labels)
-    digests = DataDigests(root=root.digest, labels=labels)
+    found = users_scans(inventory, "data.root", data.root, settings.reading)
     kind = data.source
     if kind == "auto" and "data.root" in inventory.absent:
         kind = inventory.recorded.facts["source"]
     elif kind == "auto":
-        kind = "slices" if holds_slices(data.root, data.labels) else "pictures"
+        kind = "slices" if holds_slices(data.root, table) else "pictures"
     inventory.facts["source"] = kind
     if kind == "slices":
-        return _slices(settings, paths, digests, [], root.files)
+        return _slices(settings, found, table, labels)
+    digests = DataDigests(root=inventory.inputs["data.root"].digest, labels=labels)
     source = PictureSource(reader=PICTURE_SOURCES[kind], origin=digests)
-    return _pictures(settings, source, paths, root.files)
+    return _pictures(settings, source, DataPaths(root=data.root, labels=table), found.files)
 
 
 def _slices(
-    settings: Settings,
-    paths: DataPaths,
-    digests: DataDigests | None,
-    phantoms: list[WritePhantom],
-    files: int,
+    settings: Settings, found: PlannedScans, table: Path | None, labels_digest: str | None
 ) -> Ingested:
-    data = settings.data
+    data, files = settings.data, found.files
     for name in ("classes", "limit", "preprocess"):
         if getattr(data, name) != type(data).model_fields[name].default:
             raise InputError(f"data.{name} applies to pictures, and this data set holds slices.")
     cohort = IngestSlices(
         title="studies",
-        data=paths,
-        digests=digests,
-        phantom=Results.of(*phantoms),
-        reading=settings.reading,
+        data=DataPaths(root=found.scans.root, labels=table),
+        scans=found.scans,
+        scans_key=found.key,
+        labels_digest=labels_digest,
         bad_labels=data.bad_labels,
+        after=Results.of(*found.phantoms),
         cost=Cost(files / 2000, files, 300 + files / 200),
     )
-    patients = ceil(files / FILES_PER_PATIENT)
-    check = _check(settings, cohort)
-    return Ingested(cohort, check, phantoms, patients * PAIRS_PER_PATIENT, patients)
+    labelling: list[Job] = []
+    if data.by_finder:
+        listing, picks = plan_picking(PickLabels, found, Method(), MethodFiles())
+        labelling = [listing, *picks]
+        cohort = IngestByFinder(**dict(cohort), picks=Results.of(*picks))
+    check, images = _check(settings, cohort), found.studies * PAIRS_PER_PATIENT
+    return Ingested(cohort, check, found.phantoms, images, found.studies, labelling)
 
 
 def _pictures(
     settings: Settings, source: PictureSource, paths: DataPaths | None, files: int
 ) -> Ingested:
+    if settings.data.by_finder:
+        raise InputError(
+            "data.labels is sagittal, which needs scans. This data set holds pictures."
+        )
     count = settings.data.limit or files
     cohort = IngestPictures(
         title="pictures",

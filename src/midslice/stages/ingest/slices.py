@@ -4,48 +4,77 @@ from functools import partial
 
 from midslice.datasets.cohort import CohortSlice, CohortStudy, SliceCohort, StoredImage
 from midslice.datasets.image_set import Exclusion
-from midslice.errors import InputError, TransientError, listed
+from midslice.errors import InputError, listed
 from midslice.labels.matching import LabelledStudy
-from midslice.labels.studies import label_studies
+from midslice.labels.studies import Cohort, label_studies
 from midslice.parallel import forked_map
+from midslice.plan.inventory import check_unchanged
 from midslice.scans.choose import choose_sagittal
 from midslice.scans.study import Image
 from midslice.stages.ingest.jobs import IngestSlices
-from midslice.stages.ingest.user_files import UserFiles, write_pseudonyms
+from midslice.stages.ingest.user_files import UserFiles, check_scans_unchanged, write_pseudonyms
 from midslice.stages.work import Work
+
+# The reason for leaving out a study says this where a model of T2 could read it.
+T2_ALONE = "trained on T2 alone"
 
 
 def run(job: IngestSlices, work: Work) -> None:
     files = UserFiles(job.data)
     work.say("reading the headers")
     in_parallel = partial(forked_map, workers=work.workers)
-    cohort = label_studies(files.root, files.labels, job.reading, map=in_parallel)
-    if any(file.transient for one in cohort.studies for file in one.study.skipped):
-        raise TransientError(f"The disk or network failed while reading {files.root}. Run again.")
-    if job.digests:
-        files.check_unchanged(job.digests)
+    cohort = label_studies(files.root, files.labels, job.scans.reading, map=in_parallel)
+    for study in [*(one.study for one in cohort.studies), *(one.study for one in cohort.failed)]:
+        files.check_read(study)
     work.say(f"the labels are those of {cohort.table}")
+    store_cohort(job, work, files, cohort)
+
+
+def store_cohort(
+    job: IngestSlices, work: Work, files: UserFiles, cohort: Cohort, model_labelled: bool = False
+) -> None:
+    check_scans_unchanged(job.scans)
+    if files.labels and job.labels_digest:
+        check_unchanged(files.labels, job.labels_digest)
     if cohort.problems and job.bad_labels == "stop":
         raise InputError(
             listed("Some labels cannot be right:", cohort.problems)
             + "\nMend them, or set data.bad_labels to skip to leave those studies out."
         )
     left_out = [f"{study.name}: {study.reason}" for study in cohort.left_out]
+    lack_t1 = sum(T2_ALONE in study.reason for study in cohort.left_out)
+    advice = (
+        f"Studies with no axial T1: {lack_t1:,}. To train on T2 alone, set reading.sequences to t2 "
+        "in params.yaml:\n  reading:\n    sequences: t2"
+    )
     if not cohort.studies:
-        raise InputError(listed(f"{files.root} holds no labelled study to train on.", left_out))
+        problem = listed(f"{files.root} holds no labelled study to train on.", left_out)
+        raise InputError(f"{problem}\n{advice}" if lack_t1 else problem)
+    if lack_t1:
+        work.say(advice)
 
     studies = [labelled.study for labelled in cohort.studies]
+    # A patient goes by the first pseudonym among their studies, and by a used one if there is one.
     patients: dict[str, str] = {}
-    for study in sorted(studies, key=lambda study: study.pseudonym):
-        patients.setdefault(study.patient, study.pseudonym)
+    for pseudonym, patient in [
+        *sorted((study.pseudonym, study.patient) for study in studies),
+        *sorted((one.pseudonym, one.patient) for one in cohort.left_out if one.patient),
+    ]:
+        patients.setdefault(patient, pseudonym)
     items = [_item(one, patients[one.study.patient], files) for one in cohort.studies]
     described = SliceCohort(
         synthetic=any(study.synthetic for study in studies),
         public_layout=cohort.public_layout,
-        reading=job.reading,
+        model_labelled=model_labelled,
+        reading=job.scans.reading.model_copy(update={"sample_sheet": None}),
         items=sorted(items, key=lambda item: item.name),
         left_out=[
-            Exclusion(name=one.pseudonym, reason=one.reason, step="unlabelled")
+            Exclusion(
+                name=one.pseudonym,
+                reason=one.reason,
+                step=one.step,
+                patient=patients.get(one.patient, ""),
+            )
             for one in sorted(cohort.left_out, key=lambda one: one.pseudonym)
         ],
         notes=[("", note) for note in cohort.notes],
@@ -55,7 +84,10 @@ def run(job: IngestSlices, work: Work) -> None:
     work.put("cohort", described.to_bytes())
     for note in cohort.notes:
         work.say(note)
-    work.say(f"{len(items)} studies of {len(patients)} patients; {len(left_out)} left out")
+    work.say(
+        f"{len(items)} studies of {len({item.patient for item in items})} patients; "
+        f"{len(left_out)} left out"
+    )
 
 
 def _item(labelled: LabelledStudy, patient: str, files: UserFiles) -> CohortStudy:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from midslice.errors import InputError, attempt
+from midslice.errors import InputError, TransientError, attempt
 from midslice.plan.inventory import (
+    UNREADABLE,
     ChangedInput,
     check_unchanged,
     content_digest,
@@ -12,16 +13,18 @@ from midslice.plan.inventory import (
     name_in,
 )
 from midslice.plan.layout import PSEUDONYMS
+from midslice.scans.study import Study
 from midslice.stages.ingest.jobs import DataDigests, DataPaths
+from midslice.stages.studies.jobs import Scans
 from midslice.tables import read_table, write_table
 
 
 class UserFiles:
     def __init__(self, paths: DataPaths) -> None:
         self.root, self.labels = paths.root, paths.labels
-        for setting, path in (("data.root", self.root), ("data.labels", self.labels)):
+        for path in (self.root, self.labels):
             if path and not path.exists():
-                raise InputError(f"This step needs the data, and {setting} ({path}) is absent.")
+                raise InputError(f"This step needs the data, and {path} is absent.")
         self._digests = list_files(self.root)
         self._names = {digest: name for name, digest in self._digests.items()}
 
@@ -29,7 +32,14 @@ class UserFiles:
         return digest in self._names
 
     def digest(self, path: Path) -> str:
-        return self._digests[name_in(self.root.absolute(), path.absolute())]
+        """A folder that cannot be listed, or a link that leads nowhere, has none."""
+        return self._digests.get(name_in(self.root.absolute(), path.absolute()), UNREADABLE)
+
+    def check_read(self, study: Study) -> None:
+        """Stop at a passing failure, unless the planner met it too, so that it is in the key."""
+        for file in study.skipped:
+            if file.transient and self.digest(file.path) != UNREADABLE:
+                raise TransientError(f"{file.path}: {file.reason}. Start the run again.")
 
     def path(self, digest: str) -> Path:
         path = self.root / self._names.get(digest, "")
@@ -41,6 +51,15 @@ class UserFiles:
         for path, digest in ((self.root, planned.root), (self.labels, planned.labels)):
             if path and digest:
                 check_unchanged(path, digest)
+
+
+def check_scans_unchanged(scans: Scans) -> None:
+    if not scans.root.exists():
+        raise InputError(f"This step needs the data, and {scans.root} is absent.")
+    if scans.digest:
+        check_unchanged(scans.root, scans.digest)
+    if scans.sheet_digest and scans.reading.sample_sheet:
+        check_unchanged(scans.reading.sample_sheet, scans.sheet_digest)
 
 
 def write_pseudonyms(rows: Iterable[tuple[str, str]]) -> None:

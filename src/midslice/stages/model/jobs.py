@@ -1,7 +1,7 @@
 """The job that fits the winner again. It is planned before the winner is known."""
 
+from midslice import __version__
 from midslice.plan.jobs import Batch, Cost, KeyedEntry, Local, Results
-from midslice.plan.store import VERSION
 from midslice.schema import Schema
 from midslice.settings.project import Settings
 from midslice.stages.composite.jobs import ExperimentJob
@@ -63,7 +63,7 @@ def plan_model(
         },
         network_recipes={f"{r.name} {r.variant.backbone} {r.variant.learner}": r for r in trained},
         confidence=settings.selection.confidence,
-        version=VERSION,
+        version=__version__,
         machine=machine(settings),
         after=Results.of(*networks.downloads.values()),
         cost=Cost(2 * _unit_seconds(slowest), 1, 1.5 * slowest.megabytes, slowest.uses_network),

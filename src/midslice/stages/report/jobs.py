@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from midslice import __version__
 from midslice.plan.jobs import Cost, Job, Results
-from midslice.plan.store import VERSION
 from midslice.settings.project import Settings
 from midslice.stages.composite.jobs import Images
 from midslice.stages.evaluate.jobs import Evaluated
@@ -14,7 +14,9 @@ from midslice.training.catalogue import METHODS
 
 # Paths and the device decide no result, and a path may name a patient.
 LOCAL_SETTINGS: Any = {
-    "data": {"root", "labels"},
+    "data": {"root", "labels", "reviewed"},
+    "reading": {"sample_sheet"},
+    "predict": True,
     "features": {"weights"},
     "guided": {"source_photos"},
     "compute": {"device"},
@@ -51,6 +53,6 @@ def plan_report(
         samples=Results.of(*images.samples),
         discs=evaluated.discs,
         settings=settings.model_dump(mode="json", exclude=hidden),
-        version=VERSION,
+        version=__version__,
         cost=Cost(10 + len(methods) / 10, megabytes=2000),
     )

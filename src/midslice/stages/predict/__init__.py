@@ -1,0 +1,1 @@
+"""Predict: pick the slices of an archive, in batches of studies."""

@@ -1,0 +1,1 @@
+"""List a folder's studies for the jobs that pick their slices."""
