@@ -5,7 +5,7 @@ import sys
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -13,9 +13,6 @@ from typer import Argument, Option
 from midslice import __version__
 from midslice.errors import InputError
 from midslice.parallel import use_one_thread
-
-if TYPE_CHECKING:
-    from midslice.settings.reading import Reading
 
 SOME_FAILED = 1
 REFUSED = 2
@@ -110,16 +107,22 @@ def inspect(
     path: Path,
     as_json: Annotated[bool, Option("--json", help="List every pair and skipped file.")] = False,
     params: Params = None,
+    sample_sheet: SampleSheet = None,
+    write_sample_sheet: Annotated[
+        Path | None,
+        Option(help="Write the patients and series chosen to this new CSV file, for editing."),
+    ] = None,
     cores: Cores = None,
 ) -> None:
     """Show the studies found, the series chosen, and what was skipped and why."""
     from midslice.commands.inspect import inspect as show
+    from midslice.commands.reading import reading_from
     from midslice.progress import shown_map
     from midslice.scans.find import read_studies
-    from midslice.settings.reading import Reading
 
     headers = partial(shown_map, workers=cores, title="Batches of headers")
-    show(read_studies(path, _reading(params) or Reading(), map=headers), as_json)
+    studies = read_studies(path, reading_from(params, sample_sheet), map=headers)
+    show(studies, as_json, write_sample_sheet)
 
 
 @app.command()
@@ -245,14 +248,6 @@ def clean(
 
     old = project.clean(dry_run)
     print(*old, f"{'Would remove' if dry_run else 'Removed'} {len(old)} results.", sep="\n")
-
-
-def _reading(params: Path | None) -> "Reading | None":
-    if params is None:
-        return None
-    from midslice.settings.file import read_settings
-
-    return read_settings(params).reading
 
 
 def main() -> None:

@@ -82,11 +82,11 @@ def _labels(
     cohort = table.match((study.load() for study in table.concerns(studies)), root)
     if cohort.problems:
         raise InputError(listed("Some labels cannot be right:", cohort.problems))
-    unused = [f"{one.name}: {one.reason}" for one in cohort.left_out if one.reason != "No labels."]
+    unused = [f"{one.name}: {one.reason}" for one in cohort.left_out if one.labelled]
     unused += [f"{one.study.name}: {why}" for one in cohort.studies for why in one.lost.values()]
     if not cohort.studies:
         raise InputError(listed(f"No label in {table.path} is of a study in {root}.", unused))
-    notes = [f"The reviewed labels are those of {table.path}."]
+    notes = [f"The reviewed labels are those of {table.path}.", *cohort.notes]
     notes += [listed("Labels that could not be used:", unused)] if unused else []
     return {labelled.study.name: labelled for labelled in cohort.studies}, notes
 

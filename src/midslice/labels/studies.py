@@ -50,6 +50,8 @@ class LeftOut:
     step: Step
     patient: str = ""
     """Private. Empty for labels with no scans."""
+    labelled: bool = True
+    """Whether the table has labels for it, which could not be used."""
 
 
 @dataclass(frozen=True)
@@ -203,7 +205,9 @@ def _left_out(
         unlabelled = "The patient's labels belong to another study." if has_labels else "No labels."
         reason = failed or reasons.get(study.name, unlabelled)
         step: Step = "unreadable" if failed else "unlabelled"
-        return LeftOut(study.pseudonym, study.name, reason, step, study.patient)
+        return LeftOut(
+            study.pseudonym, study.name, reason, step, study.patient, study.name in reasons
+        )
 
     no_scans = "The table labels a patient or study that has no scans."
     return [
