@@ -39,7 +39,7 @@ def measure(device: str = "cpu", size: int = 64, patients: int = 54) -> Iterator
     with TemporaryDirectory() as scratch:
         task = Task(images, hidden, list(classes), split, SEED, device, "float32", Path(scratch))
         product, product_seconds = timed(lambda: run(task, variant).predictions)
-    points = [trial.point for trial in product.trials]
+    points = [trial.hyperparameters for trial in product.trials]
     plain, plain_seconds = timed(lambda: plain_search(task, weights, size, points))
 
     ours = product.scores[tested].argmax(axis=1) == labels[tested]

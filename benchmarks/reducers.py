@@ -8,7 +8,7 @@ from skopt.benchmarks import hart6
 
 from benchmarks.row import Row, timed
 from midslice.arrays import Array
-from midslice.entries import Point, Real, Space
+from midslice.entries import Hyperparameters, Real, Space
 from midslice.reduction.catalogue import REDUCERS, default_length
 from midslice.reduction.fit import fit_reducer
 from midslice.reduction.stored import reduce
@@ -65,7 +65,7 @@ def reducer_rows() -> Iterator[Row]:
 
 
 def search_row() -> Row:
-    def hartmann(point: Point) -> float:
+    def hartmann(point: Hyperparameters) -> float:
         return float(hart6(np.array(list(point.values()))))
 
     space: Space = {name: Real(0, 1) for name in "abcdef"}

@@ -103,7 +103,9 @@ def _product_seconds(name, features, labels, split):
         sample = f"; product: one fold of {evaluations} trials and the final fit"
     found, seconds = timed(lambda: _search(name, features, labels, split, evaluations, SEED))
     seconds *= (EVALUATIONS * FOLDS + 1) / (evaluations * len(split.folds) + 1)
-    points = [{key: trial.point[key] for key in LEARNERS[name].space} for trial in found.trials]
+    points = [
+        {key: trial.hyperparameters[key] for key in LEARNERS[name].space} for trial in found.trials
+    ]
     return points, seconds, sample
 
 

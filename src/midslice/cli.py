@@ -219,24 +219,55 @@ def predict(
 
 @app.command()
 def score(
-    selections: Path,
-    labels: Annotated[Path, Option(help="A label table, as training reads it.")],
+    selections: Annotated[
+        Path, Argument(help="The output folder of predict, or its selections.csv.")
+    ],
+    labels: Annotated[Path, Option(help="A label table, such as the review page saves.")],
     scans: Annotated[Path | None, Option(help="The predicted folder, if it has moved.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A folder for report.html, with its tables and figures.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    params: Params = None,
+    sample_sheet: SampleSheet = None,
+    cores: Cores = None,
 ) -> None:
-    """Measure picks against labels, by scanner and beside geometry."""
-    from midslice.commands.display import say, show_list, show_score
+    """Measure picks against labels, by level and scanner, beside geometry."""
+    from midslice.commands.audit_display import show_score
     from midslice.commands.score import score as measure
 
-    measured = measure(selections, labels, scans)
+    measured = measure(
+        selections, labels, scans, cores, out=out, params=params, sample_sheet=sample_sheet
+    )
     if as_json:
         print(json.dumps(vars(measured), indent=2))
-        return
-    show_score(measured.rows)
-    say("Brackets hold 95% intervals over patients. A disc with no pick is a miss.")
-    if measured.synthetic:
-        say("These scans are synthetic, so the figures say nothing about real patients.")
-    show_list(f"Left out ({len(measured.left_out)}):", measured.left_out)
+    else:
+        show_score(measured)
+
+
+@app.command()
+def agree(
+    first: Annotated[Path, Argument(help="One reader's label table.")],
+    second: Annotated[Path, Argument(help="The other reader's label table.")],
+    scans: Annotated[Path, Option(help="The folder of scans that both tables refer to.")],
+    as_json: Annotated[
+        bool, Option("--json", help="Print the figures and the disagreements as JSON.")
+    ] = False,
+    params: Params = None,
+    sample_sheet: SampleSheet = None,
+    cores: Cores = None,
+) -> None:
+    """Measure how well two readers agree, and list where they do not."""
+    from midslice.commands.agree import agree as measure
+    from midslice.commands.audit_display import show_agreement
+
+    measured = measure(
+        first, second, scans, params=params, sample_sheet=sample_sheet, workers=cores
+    )
+    if as_json:
+        print(json.dumps(vars(measured), indent=2))
+    else:
+        show_agreement(measured)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal, TypeAlias
 
 Value: TypeAlias = bool | int | float | str
-Point: TypeAlias = dict[str, Value]
+Hyperparameters: TypeAlias = dict[str, Value]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from midslice import __version__, predict, score
+from midslice import __version__, predict
 from midslice.errors import InputError
 from midslice.export.catalogue import EXPORTS
 from midslice.prediction.picker import Picker
@@ -256,22 +256,3 @@ def test_an_output_that_is_a_link_to_itself_is_refused(scans):
     (scans.parent / "out").symlink_to("out")
     with pytest.raises(InputError, match="leads nowhere"):
         by_geometry(scans)
-
-
-def test_score_counts_by_scanner_and_level(scans):
-    labels = scans.parent / "labels.csv"
-    labels.write_text(
-        "patient,level,slice\n1,L3/L4,2\n1,L4/L5,5\n1,L5/S1,9\n3,L4/L5,5\n3,L5/S1,8\n3,L3/L4,none\n"
-    )
-    measured = score(by_geometry(scans).table, labels)
-
-    rows = {(row["scanner"], row["level"]): row for row in measured.rows if row["way"] == "picks"}
-    overall = rows["all", "all"]
-    assert [overall[name] for name in ("discs", "exact", "within_one")] == [5, 0.8, 1]
-    assert (overall["error_mm"], overall["missing_found"]) == (pytest.approx(4.4 / 5, abs=1e-3), 0)
-    assert overall["exact_low"] < 0.5
-    assert (rows["all", "L5/S1"]["exact"], rows["Bolt", "all"]["exact"]) == (0.5, 1)
-    assert measured.left_out == ["0002: No labels."]
-    assert "80.0 (" in run(
-        "midslice", "score", scans.parent / "out/selections.csv", "--labels", labels
-    )

@@ -5,7 +5,13 @@ from sklearn import metrics
 
 from midslice.evaluation.leaderboard import leaderboards
 from midslice.evaluation.metrics import confusion, summarise
-from midslice.evaluation.statistics import corrected_interval, paired_difference, patient_interval
+from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND, Outcome, disc_sample
+from midslice.evaluation.predictions import Combination
+from midslice.evaluation.results import Result, read_result
+from midslice.evaluation.splits import Splitter
+from midslice.evaluation.statistics import Difference, Estimate, allowing_for_their_number
+
+EXACT = DISC_METRICS["exact"]
 
 
 def test_metrics_agree_with_scikit_learn_and_pass_over_unlabelled_images():
@@ -26,53 +32,90 @@ def test_metrics_agree_with_scikit_learn_and_pass_over_unlabelled_images():
     )
 
 
-def test_the_corrected_interval_is_the_t_interval_widened_for_shared_patients():
-    scores = np.random.default_rng(1).normal(0.01, 0.03, 20)
-    plain = stats.ttest_1samp(scores, 0)
-    low, high = plain.confidence_interval()
-
-    uncorrected, corrected = corrected_interval(scores, 0), corrected_interval(scores, 0.25)
-
-    assert (uncorrected.low, uncorrected.high) == pytest.approx((low, high))
-    assert uncorrected.p_value == pytest.approx(plain.pvalue)
-    assert corrected.high - corrected.low == pytest.approx((high - low) * np.sqrt(6))
+def discs(hits, per_patient=1):
+    return [
+        Outcome("", n // per_patient, "", "selected", None, 0, int(not hit), True, 4.0 * (not hit))
+        for n, hit in enumerate(hits)
+    ]
 
 
-def test_a_difference_stays_possible_and_equal_scores_claim_no_certainty():
-    wide = paired_difference([0.9, 0.5], [0.5, 0.6], 0.25)
-    assert (wide.low, wide.high) == (-1, 1)
-    same = paired_difference([0.3, 0.7], [0.2, 0.6], 0.25)
-    assert np.isnan([same.low, same.high, same.p_value]).all()
+def test_disc_metrics_count_no_pick_as_a_miss_and_leave_out_what_was_not_scanned():
+    odd = [
+        Outcome("", 0, "", "uncertain", None, 0, 8, False, 35.0),
+        Outcome("", 1, "", "failed", None, 0),
+        Outcome("", 2, "", "not_covered", None, None),
+        Outcome("", 3, "", "selected", None, None, 2),
+    ]
+    sample = disc_sample([discs([True, True, False]) + odd])
+    means = {name: sample.mean(metric) for name, metric in DISC_METRICS.items()}
+    assert means == pytest.approx(
+        {"exact": 0.4, "within_one": 0.6, "error_mm": 39 / 4, "wrong_level": 0.2, "undecided": 0.2}
+    )
+    assert sample.mean(MISSING_FOUND) == 0.5
 
 
-def test_no_misses_still_gives_an_interval():
-    expected = stats.binomtest(30, 30).proportion_ci(method="wilson")
-    assert patient_interval([True] * 30, np.arange(30) // 3).low == pytest.approx(expected.low)
+def test_fresh_test_sets_get_the_t_test_widened_for_shared_patients():
+    rng = np.random.default_rng(1)
+    first, second = (rng.random((20, 400)) < rng.uniform(0.4, 0.9, (20, 1)) for _ in range(2))
+    low, high = stats.ttest_rel(first.mean(axis=1), second.mean(axis=1)).confidence_interval()
+
+    ours, theirs = (disc_sample(map(discs, hits), 0.25) for hits in (first, second))
+    gap = ours.minus(theirs, EXACT).estimate
+
+    assert gap.value == pytest.approx((low + high) / 2)
+    assert gap.high - gap.low == pytest.approx((high - low) * np.sqrt(1 + 20 * 0.25))
+
+
+@pytest.mark.parametrize("hits", [140, 190, 200])
+def test_independent_discs_get_wilsons_interval_however_often_the_test_is_repeated(hits):
+    expected = stats.binomtest(hits, 200).proportion_ci(method="wilson")
+    for repeats in (1, 20):
+        found = disc_sample([discs(np.arange(200) < hits)] * repeats).estimate(EXACT)
+        assert found[1:] == pytest.approx(expected, abs=0.001)
 
 
 def test_misses_that_cluster_in_patients_widen_the_interval():
     hits = np.arange(300) >= 60
-    apart, together = (patient_interval(hits, np.arange(300) // size) for size in (1, 10))
-    assert together.high - together.low > 2 * (apart.high - apart.low)
+    apart, together = (disc_sample([discs(hits, size)]).estimate(EXACT) for size in (1, 10))
+    assert together.high - together.low > 2.5 * (apart.high - apart.low)
 
 
-def scored(learner, repeat, validation, accuracy):
-    row = ["patient", "features", "net", "full", learner]
-    return {
-        "row": row,
-        "repeat": repeat,
-        "validation": validation,
-        "metrics": {"accuracy": accuracy},
-    }
+def test_a_difference_is_paired_and_equal_results_claim_no_certainty():
+    first, second = (disc_sample([discs(np.arange(200) < hits)]) for hits in (110, 100))
+    assert first.minus(second, EXACT).verdict == "better"
+    same = first.minus(first, EXACT)
+    assert same.estimate.low < 0 < same.estimate.high
+    assert same.p_value == 1
+
+
+def test_holms_p_values():
+    given = [Difference(Estimate(0, 0, 0), p) for p in (0.04, 0.01, 0.03, 0.6)]
+    adjusted = [one.p_value for one in allowing_for_their_number(given)]
+    assert adjusted == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def result(learner, repeat, validation=-1, accuracy=0, failure=""):
+    row = Combination("patient", "features", "net", "full", learner)
+    return Result(row, repeat, failure, validation, metrics={"accuracy": accuracy})
+
+
+def test_a_stored_result_knows_that_the_labels_fix_its_test_set(tmp_path):
+    labels, groups = np.arange(40) % 2, np.arange(40)
+    for fixed, ratio in ((None, 0.25), (groups < 10, None)):
+        split = Splitter(labels, groups, fixed_test=fixed).split("patient", 0)
+        made = result("a", 0).tested(labels, groups, np.eye(2)[labels], split)
+        (tmp_path / "result").write_bytes(made.with_outcomes({"model": discs([0, 1])}).to_bytes())
+        read = read_result(tmp_path / "result")
+        assert (read.test_ratio, read.outcomes("model")) == (ratio, discs([0, 1]))
+        assert np.trace(read.confusion()) == len(split.test)
 
 
 def test_winners_go_by_validation_and_the_headline_by_each_repeats_choice():
-    failed = {"row": ["patient", "features", "net", "full", "c"], "repeat": 1, "failure": "why"}
     board = leaderboards(
         [
-            *(scored("a", 0, 0.9, 0.5), scored("a", 1, 0.7, 0.6)),
-            *(scored("b", 0, 0.6, 1.0), scored("b", 1, 0.8, 0.9)),
-            *(scored("c", 0, 0.1, 0.1), failed),
+            *(result("a", 0, 0.9, 0.5), result("a", 1, 0.7, 0.6)),
+            *(result("b", 0, 0.6, 1.0), result("b", 1, 0.8, 0.9)),
+            *(result("c", 0, 0.1, 0.1), result("c", 1, failure="why")),
         ]
     )["patient"]
 

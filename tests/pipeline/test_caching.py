@@ -75,7 +75,7 @@ def test_a_change_of_code_reruns_its_stage_and_those_after_it(project, tmp_path)
         return project.snakemake()
 
     assert after_editing("learners/trees.py").stages == set()
-    assert after_editing("report/page.html").stages == {"report"}
+    assert after_editing("report/assets/page.html").stages == {"report"}
     work = after_editing("reduction/pca.py")
     assert work.stages == {"reduce", "search", *OUTCOME}
     assert (work.computed["reduce"], work.computed["search"]) == (2, 2)

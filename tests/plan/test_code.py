@@ -52,6 +52,6 @@ def test_an_edit(tmp_path, monkeypatch, request, name, text, counts):
 def test_a_stage_covers_the_code_that_computes_and_no_other():
     register = code.sources("midslice.stages.register.run")
     assert {"imaging/bias.py", "scans/readers/dicom/pixels.py"} <= register.keys()
-    assert "report/page.html" in code.sources("midslice.stages.report.run")
+    assert "report/assets/page.html" in code.sources("midslice.stages.report.run")
     search = code.sources("midslice.stages.search.run")
     assert not any("report" in name or "trees" in name for name in search)

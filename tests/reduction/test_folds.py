@@ -3,12 +3,13 @@ import pytest
 
 from midslice.reduction.catalogue import REDUCERS, SUPERVISED
 from midslice.reduction.folds import fit_reduction
+from midslice.reduction.recipe import ReductionRecipe
 from tests.support.cnn_like import cnn_like, split_of
 
 
 def fitted(name, features, labels, split, lengths):
-    how = {"lengths": lengths, "options": {}, "supervised": name in SUPERVISED}
-    return fit_reduction(REDUCERS[name], how, features, labels, split, 0)
+    recipe = ReductionRecipe(reducer=REDUCERS[name], lengths=lengths, supervised=name in SUPERVISED)
+    return fit_reduction(recipe, features, labels, split, 0)
 
 
 @pytest.mark.parametrize("name", ["pca", "fa", "ica", "chi2"])

@@ -44,7 +44,7 @@ def test_it_finds_the_best_of_a_mixed_space():
 
 @either_search
 def test_points_are_plain_distinct_and_in_range(search):
-    points = [trial.point for trial in search(bowl, MIXED, 30, 0)]
+    points = [trial.hyperparameters for trial in search(bowl, MIXED, 30, 0)]
     assert len({json.dumps(point) for point in points}) == 30
     for point in points:
         assert [type(value) for value in point.values()] == [float, int, str, bool]
@@ -58,7 +58,7 @@ def test_the_seed_decides_the_trials(search):
 
 
 def test_a_log_scale_gives_each_decade_its_share():
-    costs = [trial.point["cost"] for trial in random_search(bowl, MIXED, 300, 0)]
+    costs = [trial.hyperparameters["cost"] for trial in random_search(bowl, MIXED, 300, 0)]
     assert np.histogram(np.log10(costs), range(-3, 4))[0].min() > 30
 
 
@@ -66,7 +66,7 @@ def test_a_log_scale_gives_each_decade_its_share():
 def test_a_discrete_space_ends_when_it_is_exhausted(search):
     space = {"k": Integer(1, 4, log=True), "on": Choice((True, False)), "fixed": Real(2.0, 2.0)}
     trials = search(lambda point: 0.5, space, 30, 0)
-    assert sorted(tuple(trial.point.values()) for trial in trials) == [
+    assert sorted(tuple(trial.hyperparameters.values()) for trial in trials) == [
         (k, on, 2.0) for k in range(1, 5) for on in (False, True)
     ]
     assert search(lambda point: 0.5, {}, 30, 0) == [Trial({}, 0.5)]
@@ -122,7 +122,7 @@ def test_the_plus_rule_spreads_the_trials_of_a_noisy_objective(monkeypatch):
     def spread(seed):
         rng = np.random.default_rng(seed)
         trials = minimise(lambda p: (p["x"] - 0.5) ** 2 + rng.normal(0, 0.005), LINE, 25, seed)
-        return np.mean([abs(trial.point["x"] - 0.5) for trial in trials[-10:]])
+        return np.mean([abs(trial.hyperparameters["x"] - 0.5) for trial in trials[-10:]])
 
     with_rule = np.mean([spread(seed) for seed in range(5)])
     monkeypatch.setattr(bayes, "PLUS_RETRIES", 0)
@@ -131,4 +131,4 @@ def test_the_plus_rule_spreads_the_trials_of_a_noisy_objective(monkeypatch):
 
 def test_the_earliest_of_equal_trials_is_best():
     trials = [Trial({"x": x}, error) for x, error in enumerate([0.3, 0.1, 0.1])]
-    assert best_trial(trials).point == {"x": 1}
+    assert best_trial(trials).hyperparameters == {"x": 1}

@@ -70,11 +70,11 @@ def test_each_fold_uses_its_own_view_and_the_length_is_searched():
 
     entry = LEARNERS["wknn"]
     found = search(entry, view=view, lengths=(1, 48), evaluations=10)
-    assert {trial.point["length"] for trial in found.trials} == {1, 48}
-    assert found.point["length"] == 48
+    assert {trial.hyperparameters["length"] for trial in found.trials} == {1, 48}
+    assert found.hyperparameters["length"] == 48
     fits = [(number, fold.fit, fold.held_out) for number, fold in enumerate(SPLIT.folds)]
     for number, fitted, scored in [*fits, (None, SPLIT.train, SPLIT.test)]:
-        expected = refit(entry, found.point, view(number, 48), fitted, scored)
+        expected = refit(entry, found.hyperparameters, view(number, 48), fitted, scored)
         assert_allclose(found.scores[scored], expected, atol=1e-5)
     error = SPLIT.error(LABELS[SPLIT.train], found.scores[SPLIT.train])
     assert found.validation == pytest.approx(1 - error)
@@ -98,7 +98,7 @@ def test_under_the_papers_protocol_only_test_rows_are_scored():
     split = split_of(LABELS, "paper")
     found = search(LEARNERS["wknn"], split)
     assert_array_equal(np.flatnonzero(np.isfinite(found.scores).all(axis=1)), np.unique(split.test))
-    assert found.point["length"] == 64
+    assert found.hyperparameters["length"] == 64
 
 
 def test_a_split_without_test_images():
@@ -109,9 +109,9 @@ def test_a_split_without_test_images():
 
 def test_failed_trials_are_recorded_and_never_chosen():
     found = search(fragile(limit=0.5), evaluations=8)
-    failed = {(t.error, t.note) for t in found.trials if t.point["setting"] > 0.5}
+    failed = {(t.error, t.note) for t in found.trials if t.hyperparameters["setting"] > 0.5}
     assert failed == {(1, "the scores were not finite")}
-    assert found.point["setting"] <= 0.5
+    assert found.hyperparameters["setting"] <= 0.5
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from midslice.settings.bayes import Bayes
 def test_the_default_point_at_the_papers_ranges_is_table_4s_first_row():
     (variant,) = Bayes(learners=["default"], epochs=(10, 200), batch_size=(1, 32)).variants()
     expected = [64, 3, "relu", 2, 0.2, "adam", 0.001, 32, 200, False, False]
-    assert list(variant.options["point"].values()) == expected
+    assert list(variant.options["hyperparameters"].values()) == expected
 
 
 def test_a_setting_changes_only_the_rows_that_it_affects():

@@ -1,13 +1,11 @@
-"""Small tasks for the guided and fuzzy methods, and their results as the report takes them."""
+"""Small tasks for the guided and fuzzy methods."""
 
 import numpy as np
 import timm
 import torch
 from safetensors.torch import save_file
 
-from midslice.evaluation.metrics import confusion, summarise
 from midslice.evaluation.splits import UNLABELLED, Splitter
-from midslice.report.parts import Run
 from midslice.training.task import Task
 
 TINY_BACKBONE = "timm:test_resnet.r160_in1k"
@@ -38,12 +36,3 @@ def picture_task(images, labels, scratch, repeat=0, **extra):
     scratch.mkdir(parents=True)
     classes = [f"class {n}" for n in range(labels.max() + 1)]
     return Task(images, hidden, classes, split, repeat, "cpu", "float32", scratch, **extra)
-
-
-def as_run(task, labels, variant, predictions):
-    test = task.split.test
-    matrix = confusion(labels[test], predictions.scores[test].argmax(axis=1), len(task.classes))
-    image = task.images.__getitem__
-    return Run(
-        variant.backbone, variant.learner, task.seed, predictions, summarise(matrix), 0.25, image
-    )

@@ -1,138 +1,187 @@
 """Measure a table of picks against labels, beside geometry."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import TYPE_CHECKING, TypedDict, cast
 
-from midslice.batch.run import RUN
+from midslice import __version__
+from midslice.audit.cohorts import read_cohorts
+from midslice.audit.judging import Audit, audit
+from midslice.audit.picks_table import AUTOMATIC, read_picks
+from midslice.batch.folder import check_apart, read_run
+from midslice.batch.run import Run
+from midslice.commands.reading import reading_from
 from midslice.errors import InputError, listed
-from midslice.evaluation.outcomes import Outcome
-from midslice.evaluation.statistics import patient_interval
-from midslice.files import read_json
-from midslice.labels.levels import LEVELS
-from midslice.labels.studies import LabelledStudy, label_studies
-from midslice.parallel import forked_map
-from midslice.scans.axial import Axial
-from midslice.selection.baselines import by_geometry
-from midslice.selection.outcomes import figures, judge
-from midslice.selection.picks import Pick, Status
-from midslice.selection.stack import Stack
-from midslice.settings.reading import Reading
-from midslice.tables import TableRow, read_table, whole_number
+from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND
+from midslice.evaluation.statistics import bounded
 
-SAME_PLACE_MM = 1.0
-REQUIRED: dict[str, list[str]] = {name: [] for name in ("study", "level", "status", "t2_file")}
-OPTIONAL: dict[str, list[str]] = {name: [] for name in ("frame", "position_mm", "in_training")}
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOT_AT_THE_CANAL = (
+    "RSNA's labels mark the slice through the disc's back edge, but these picks aim at its centre. "
+    "For a fair comparison, predict with --at canal."
+)
+
+
+class ScoreRow(TypedDict):
+    """Shares run from 0 to 1. Each `_low` and `_high` is an end of a 95% interval over patients."""
+
+    scanner: str
+    """Or "all"."""
+    level: str
+    """Or "all"."""
+    way: str
+    """"picks" for the table's picks, or "geometry" for the baseline."""
+    discs: int
+    """Those whose label names a slice. One with no pick is a miss."""
+    patients: int
+    exact: float
+    exact_low: float
+    exact_high: float
+    within_one: float
+    within_one_low: float
+    within_one_high: float
+    error_mm: float | None
+    """The mean distance from the labelled slice, over the discs with a pick."""
+    error_mm_low: float | None
+    error_mm_high: float | None
+    wrong_level: float
+    """The share picked more than 15 mm away."""
+    wrong_level_low: float
+    wrong_level_high: float
+    undecided: float
+    """The share with no pick."""
+    undecided_low: float
+    undecided_high: float
+    missing_found: float | None
+    """Of the discs labelled as not scanned, the share reported as `not_covered`."""
+
+
+class Gain(TypedDict):
+    """The picks' share of exact slices minus geometry's, on the same discs."""
+
+    difference: float
+    low: float
+    high: float
+    p_value: float
 
 
 @dataclass(frozen=True)
-class Judged:
-    patient: str
-    scanner: str
-    ways: dict[str, Outcome]
-
-
-@dataclass
 class Score:
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    """For each scanner, level and way: the figures, with 95% intervals over patients."""
+    """What `score` measured. Its attributes are the keys that `midslice score --json` prints."""
+
+    rows: list[ScoreRow]
+    """One per scanner, level and way. The first is that of all the picks."""
     left_out: list[str] = field(default_factory=list)
+    """Each study that does not count, with the reason."""
     synthetic: bool = False
+    notes: list[str] = field(default_factory=list)
+    """What a reader of the figures should know, such as why discs had no pick."""
+    by_geometry: bool = False
+    """Whether geometry made the picks, so that the baseline is no comparison."""
+    gain_over_geometry: Gain | None = None
+    report: str | None = None
+    """The path of report.html, if one was asked for."""
+    midslice: str = __version__
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The rows, as a table."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows)
 
 
 def score(
-    selections: Path, labels: Path, scans: Path | None = None, workers: int | None = None
+    selections: Path | str,
+    labels: Path | str,
+    scans: Path | str | None = None,
+    workers: int | None = None,
+    *,
+    out: Path | str | None = None,
+    params: Path | str | None = None,
+    sample_sheet: Path | str | None = None,
 ) -> Score:
-    """`scans` is the folder that was predicted, if it has moved since. Raises InputError."""
-    if selections.is_dir():
-        selections /= "selections.csv"
-    if (selections.parent / "predictions.csv").exists():
-        raise InputError(f"{selections.parent} holds classes of pictures. score measures slices.")
-    picks: dict[str, dict[str, TableRow]] = defaultdict(dict)
-    for row in read_table(selections, REQUIRED, OPTIONAL):
-        if row["status"] not in get_args(Status):
-            raise InputError(f"{row.where}: {row['status']!r} is no status.")
-        picks[row["study"]][row["level"]] = row
-    record = selections.parent / RUN
-    run = read_json(record) if record.exists() else {}
-    if not (scans or run):
-        raise InputError(f"{selections} has left its output folder. Name the scans with --scans.")
-    reading = Reading(**run.get("reading", {}))
-    if not run.get("model"):
-        reading = reading.model_copy(update={"sequences": "t2"})
-    headers = partial(forked_map, workers=workers)
-    cohort = label_studies(scans or Path(run["input"]), labels, reading, map=headers)
-    if cohort.problems:
-        raise InputError(listed("Some labels cannot be right:", cohort.problems))
+    """Measure picks against labels: for all discs, by level and by scanner, beside geometry.
 
-    result = Score(left_out=[f"{study.name}: {study.reason}" for study in cohort.left_out])
-    judged: list[Judged] = []
-    for labelled in cohort.studies:
-        study, rows = labelled.study, picks.get(labelled.study.name, {})
-        if not rows:
-            result.left_out.append(f"{study.name}: It is not in {selections.name}.")
-        elif any(row["in_training"].lower() == "true" for row in rows.values()):
-            result.left_out.append(f"{study.name}: The model was trained on it.")
-        else:
-            judged += _judge(labelled, rows)
-            result.synthetic |= study.synthetic
-    if not any(one.ways["picks"].scanned for one in judged):
-        raise InputError(
-            listed(f"No label in {labels} has a pick to compare with.", result.left_out)
-        )
-    result.rows = list(_table(judged))
-    return result
+    Every labelled disc counts, and one with no pick is a miss. Studies that the model was trained
+    on are left out. Reviewed picks are never counted: the method's own are read from
+    automatic.csv, where that lies beside selections.csv.
 
+    Args:
+        selections: The output folder of `predict`, or its selections.csv.
+        labels: A label table, such as the review page saves, or a public data set's label file.
+        scans: The folder that was predicted, if it has moved since.
+        workers: How many processes to use. With None, there is one for each core.
+        out: A folder for report.html, with its tables as CSV and its figures as SVG.
+        params: A params.yaml whose `reading` section says how to recognise series, if not as
+            `predict` did.
+        sample_sheet: A table that states studies' patients and series, if not that of `predict`.
 
-def _judge(labelled: LabelledStudy, rows: Mapping[str, TableRow]) -> Iterator[Judged]:
-    study, stack = labelled.study, Stack.of(labelled.axial.slices)
-    levels = [level for level in LEVELS if level in rows]
-    for level, geometry in zip(levels, by_geometry(stack, levels), strict=True):
-        if level in labelled.slices:
-            row, truth = rows[level], labelled.slices[level]
-            pick = Pick(level, cast(Status, row["status"]), _place(row, labelled.axial))
-            ways = {
-                "picks": judge(pick, truth, stack, study.pseudonym, 0),
-                "geometry": judge(geometry, truth, stack, study.pseudonym, 0),
-            }
-            yield Judged(study.patient, study.scanner or "unknown", ways)
+    Returns:
+        Shares from 0 to 1 and distances in mm, each with a 95% interval over patients.
 
+    Raises:
+        InputError: A table cannot be read, a label cannot be right, or nothing can be compared.
+    """
+    table = read_picks(Path(selections))
+    run = read_run(table.path.parent)
+    if not (source := scans or (run and run.input)):
+        raise InputError(f"{table.path} has left its output folder. Name the scans with --scans.")
+    root = Path(source)
+    if not (scans or root.exists()):
+        raise InputError(f"The scans are no longer in {root}. Name their folder with --scans.")
+    if out:
+        check_apart(Path(out), root)
+    trained = run.reading if run and run.model else None
+    reading = reading_from(params, sample_sheet, run.reading if run else None, trained)
+    need = reading.sequences if trained else "any"
+    (cohort,) = read_cohorts(root, [Path(labels)], reading, need, workers)
 
-def _place(row: TableRow, axial: Axial) -> int | None:
-    """By position, which also finds a pick made in a repeat of the labelled series."""
-    if not row["t2_file"]:
-        return None
-    frame, parts = (whole_number(row["frame"]) or 1) - 1, Path(row["t2_file"]).parts[-2:]
-    for place, pair in enumerate(axial.slices):
-        if pair.t2 and (pair.t2.path.parts[-2:], pair.t2.frame) == (parts, frame):
-            return place
-    try:
-        position = float(row["position_mm"].replace(",", "."))
-    except ValueError:
-        return None
-    away, place = min((abs(p.position_mm - position), n) for n, p in enumerate(axial.slices))
-    return place if away <= SAME_PLACE_MM else None
+    found = audit(table, cohort)
+    left_out = [f"{one.name}: {one.reason}" for one in found.left_out]
+    if not (found.rows_found and any(disc.scanned for disc in found.picks)):
+        causes = [
+            f"{one.study.name}: It is not in {table.path.name}." for one in found.studies.values()
+        ]
+        heading = f"No label in {labels} has a pick to compare with."
+        raise InputError(listed(heading, [*causes * (not found.rows_found), *left_out]))
+    if table.path.name == AUTOMATIC:
+        found.notes.append(f"These are the method's own picks, from {AUTOMATIC}, before review.")
+    if cohort.source == "rsna" and run and run.at != "canal":
+        found.notes.append(NOT_AT_THE_CANAL)
+
+    by_geometry = _made_by_geometry(found, run)
+    comparison = found.comparison(with_geometry=not by_geometry)
+    if out:
+        from midslice.audit.folder import write_report
+        from midslice.audit.report import audit_report
+        from midslice.report.page import report_files
+
+        write_report(Path(out), report_files(audit_report(found, comparison, run)))
+    gain = None
+    if difference := comparison.gains.get("geometry"):
+        value, low, high = difference.estimate
+        gain = Gain(difference=value, low=low, high=high, p_value=difference.p_value)
+    page = str(Path(out, "report.html")) if out else None
+    return Score(
+        list(_rows(found)), left_out, found.synthetic, found.notes, by_geometry, gain, page
+    )
 
 
-def _table(judged: list[Judged]) -> Iterator[dict[str, Any]]:
-    levels = sorted({one.ways["picks"].level for one in judged})
-    scanners = sorted({one.scanner for one in judged})
-    for scanner in ["all", *(scanners if len(scanners) > 1 else [])]:
-        for level in ["all", *levels]:
-            chosen = [
-                one
-                for one in judged
-                if scanner in ("all", one.scanner) and level in ("all", one.ways["picks"].level)
-            ]
-            scanned = [one for one in chosen if one.ways["picks"].scanned]
-            for way in ("picks", "geometry") if scanned else ():
-                row: dict[str, Any] = {"scanner": scanner, "level": level, "way": way}
-                row |= {"discs": len(scanned)} | figures([one.ways[way] for one in chosen])
-                for name in ("exact", "within_one"):
-                    hits = [getattr(one.ways[way], name) for one in scanned]
-                    interval = patient_interval(hits, [one.patient for one in scanned])
-                    row |= {f"{name}_low": interval.low, f"{name}_high": interval.high}
-                yield row
+def _made_by_geometry(found: Audit, run: Run | None) -> bool:
+    return found.methods.keys() == {"geometry"} or bool(run and run.method == "geometry")
+
+
+def _rows(found: Audit) -> Iterator[ScoreRow]:
+    everything = found.comparison()
+    scanners = everything.by(found.scanner)
+    for scanner, own in [("all", everything), *(scanners.items() if len(scanners) > 1 else ())]:
+        for level, part in [("all", own), *own.by(lambda disc: disc.level).items()]:
+            for way, sample in part.samples.items():
+                row: dict[str, object] = {"scanner": scanner, "level": level, "way": way}
+                row |= {"discs": part.discs, "patients": part.patients}
+                for metric in DISC_METRICS:
+                    row |= bounded(metric, part.estimate(metric, way))
+                yield cast(ScoreRow, row | {"missing_found": sample.mean(MISSING_FOUND)})

@@ -30,6 +30,8 @@ class Exclusion(Schema):
     that is used, or an item past `data.limit`."""
     patient: str = ""
     """As in `Metadata.patient_of`. Empty for a label with no study."""
+    pictures: int = 1
+    """How many an item past `data.limit` holds."""
 
 
 class Provenance(Schema):

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from midslice.arrays import Array, Arrays
-from midslice.entries import Point
+from midslice.entries import Hyperparameters
+from midslice.evaluation.splits import Protocol
 
 
-class Row(NamedTuple):
+class Combination(NamedTuple):
     """What names a row of the leaderboard."""
 
-    protocol: str
+    protocol: Protocol
     method: str
     backbone: str
     reducer: str
@@ -27,7 +28,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    point: Point
+    hyperparameters: Hyperparameters
     error: float
     """Validation error, from 0 to 1. A failed trial has 1."""
     note: str = ""
@@ -37,16 +38,16 @@ class Trial:
 @dataclass(frozen=True)
 class Predictions:
     scores: Array
-    """float32, a row for every image of the image set and a column a class; higher is likelier.
+    """float32, one row per image of the image set and one column per class; higher is likelier.
 
     Test images are scored by the model fitted on `Split.train`, and a fold's `held_out` images
     by that fold's model. All other rows are NaN.
     """
     validation: float
-    """One minus the chosen point's validation error. Winners are chosen by this."""
-    point: Point = field(default_factory=dict)
+    """One minus the chosen trial's validation error. Winners are chosen by this."""
+    hyperparameters: Hyperparameters = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     """Plain JSON for the method's own part of the report. No timings: results are compared."""
-    figures: Arrays = field(default_factory=dict)
+    arrays: Arrays = field(default_factory=dict)
     """Small arrays for the same purpose."""

@@ -1,6 +1,6 @@
 """Which images train, validate and test, in each repeat of each protocol."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -38,6 +38,8 @@ class Split:
     folds: list[Fold]
     balanced: bool
     """Whether classes count equally, in fitting and in the validation error."""
+    fixed: bool = False
+    """Whether the labels fix the test set, so that every repeat has the same one."""
 
     def weights(self, labels: Array) -> Array:
         """Weights with a mean of 1, for fitting images with these labels."""
@@ -72,7 +74,7 @@ class Splitter:
         if self.fixed_test is not None and self.fixed_test.any():
             # A patient with any test image is withheld from training altogether.
             withheld = np.isin(self.groups, self.groups[self.fixed_test])
-            return self._by_patient(~withheld, self.fixed_test, rng)
+            return replace(self._by_patient(~withheld, self.fixed_test, rng), fixed=True)
         for _ in range(DRAWS_BEFORE_GIVING_UP):
             test = _draw_share(self.labels, self.groups, self.test_share, rng)
             if self._has_every_class(self.labels[test]):

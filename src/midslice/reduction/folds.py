@@ -4,16 +4,15 @@ Even a reducer that sees no label is fitted without the validation rows. Rows th
 fitted on come out with another spread than new rows do, so they would mislead the search.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from midslice.arrays import Array, Arrays
-from midslice.entries import Entry
 from midslice.evaluation.splits import Split
 from midslice.records import prefixed, under
 from midslice.reduction.fit import fit_reducer
+from midslice.reduction.recipe import ReductionRecipe
 from midslice.reduction.stored import reduce, reduced_length, truncate
 
 
@@ -38,22 +37,22 @@ class Reduction:
 
 
 def fit_reduction(
-    entry: Entry, how: Mapping[str, Any], features: Array, labels: Array, split: Split, seed: int
+    recipe: ReductionRecipe, features: Array, labels: Array, split: Split, seed: int
 ) -> Reduction:
-    """`how["lengths"]` holds counts, shares of the full length, or None for the reducer's own."""
     full = features.shape[1]
-    asked = [max(1, round(n * full)) if isinstance(n, float) else n for n in how["lengths"]]
+    asked = [max(1, round(n * full)) if isinstance(n, float) else n for n in recipe.lengths]
 
     def fit(rows: Array, length: int | None) -> Arrays:
-        return fit_reducer(entry, features[rows], labels[rows], length, seed, **how["options"])
+        X, y = features[rows], labels[rows]
+        return fit_reducer(recipe.reducer, X, y, length, seed, **recipe.options)
 
     arrays: Arrays = {}
-    folds = {number: fold.fit for number, fold in enumerate(split.folds)}
-    if how["supervised"]:
+    folds: dict[int | None, Array] = {number: fold.fit for number, fold in enumerate(split.folds)}
+    if recipe.supervised:
         for fold, rows in {None: split.train, **folds}.items():
-            arrays |= prefixed(fold, fit(rows, max(asked)))
+            arrays |= prefixed(fold, fit(rows, max(length or full for length in asked)))
         longest = reduced_length(under(None, arrays), full)
-        lengths = [min(length, longest) for length in asked]
+        lengths = [min(length or full, longest) for length in asked]
     else:
         states = [fit(split.train, length) for length in asked]
         lengths = [reduced_length(state, full) for state in states]
@@ -63,4 +62,4 @@ def fit_reduction(
             for fold, rows in folds.items():
                 arrays |= prefixed(f"{fold}/{length}", fit(rows, wanted))
     capped = any(wanted and got < wanted for wanted, got in zip(asked, lengths, strict=True))
-    return Reduction(sorted(set(lengths)), capped, how["supervised"], arrays)
+    return Reduction(sorted(set(lengths)), capped, recipe.supervised, arrays)

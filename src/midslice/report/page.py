@@ -1,24 +1,27 @@
-"""The report as one offline page, and its tables as CSV."""
+"""A report as one offline page, with its tables as CSV and its figures as SVG."""
 
 import base64
+import hashlib
 import io
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 
 import jinja2
 import matplotlib.style
+from matplotlib.text import Text
 
-from midslice.report import bayes, choosing, data, fuzzy, guided, methods, paper_tables
-from midslice.report.answer import answer
-from midslice.report.findings import Findings
-from midslice.report.parts import INK, MUTED, Cell, Figure, Run, Section, Table
-from midslice.tables import table_bytes
+from midslice.report import cells
+from midslice.report.parts import INK, MUTED, Figure, Gallery, Marks, Part, Report, Table
+from midslice.report.words import as_agreement
 
-OWN_SECTIONS = {"bayes": bayes.section, "guided": guided.section, "fuzzy": fuzzy.section}
+ASSETS = Path(__file__).with_name("assets")
 ROWS_UNFOLDED = 16
-DOTS_AN_INCH = 150
-PIXELS_AN_INCH = 100
+DOTS_PER_INCH = 130
+"""Of the images within a figure."""
+MARK_INCHES = 0.22
+MARK_COLOUR = "#8a5a00"
 STYLE = {
     "font.size": 9,
     "text.parse_math": False,
@@ -31,80 +34,79 @@ STYLE = {
     "axes.axisbelow": True,
     "grid.color": "#e4e7eb",
     "legend.frameon": False,
+    # Text stays text, which a journal can edit; and equal figures give equal files.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "midslice",
 }
 
 
-def report_files(findings: Findings) -> dict[str, bytes]:
-    """By their names under results/."""
+def style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", STYLE])
+
+
+@cache
+def template(name: str) -> jinja2.Template:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"png": _png, "cell": _cell}
-    templates.tests |= {"figure": lambda part: isinstance(part, Figure)}
-    with matplotlib.style.context(["default", STYLE]):
-        sections = list(_sections(findings))
-        page = templates.get_template("page.html").render(
-            answer=answer(findings),
-            sections=sections,
-            synthetic=findings.images.metadata.synthetic,
-            rows_unfolded=ROWS_UNFOLDED,
-            pixels_an_inch=PIXELS_AN_INCH,
-        )
-    tables = [part for section in sections for part in section.parts if isinstance(part, Table)]
-    suffix = ".synthetic.csv" if findings.images.metadata.synthetic else ".csv"
-    files = {f"tables/{t.name}{suffix}": table_bytes(t.columns, t.rows) for t in tables}
+    templates.filters |= {
+        "base64": lambda content: base64.b64encode(content).decode(),
+        "shown": cells.shown,
+        "sorted_by": cells.sorted_by,
+        "kind": lambda part: type(part).__name__,
+    }
+    return templates.get_template(name)
+
+
+def report_files(report: Report) -> dict[str, bytes]:
+    """By their paths within the output folder."""
+    reword = as_agreement if report.marks.model_labelled else str
+    suffix = "".join(f".{word}" for word in report.marks.words)
+
+    def path(part: Figure | Table) -> str:
+        if isinstance(part, Table):
+            return f"tables/{part.name}{suffix}.csv"
+        return f"figures/{part.name}.svg"
+
+    files = {}
+    with style():
+        for part in _flat([part for section in report.sections for part in section.parts]):
+            if isinstance(part, Table):
+                files[path(part)] = cells.csv_bytes(part, list(map(reword, part.columns)))
+            elif isinstance(part, Figure):
+                files[path(part)] = _svg(part, report.marks, reword)
+    script = (ASSETS / "page.js").read_text(encoding="utf-8")
+    page = template("page.html").render(
+        report=report,
+        files=files,
+        path=path,
+        reword=reword,
+        script=script,
+        script_hash=hashlib.sha256(script.encode()).digest(),
+        rows_unfolded=ROWS_UNFOLDED,
+    )
     return {"report.html": page.encode(errors="backslashreplace"), **files}
 
 
-def _sections(findings: Findings) -> Iterator[Section]:
-    if findings.board.choices.selects_slices:
-        yield choosing.section(findings)
-    yield methods.comparison(findings)
-    yield methods.classes(findings)
-    yield data.section(findings)
-    for method, section in OWN_SECTIONS.items():
-        if runs := _runs(findings, method):
-            yield section(runs, findings.images.classes)
-    yield methods.searches(findings)
-    if "paper" in findings.boards:
-        yield methods.protocols(findings)
-    for board in findings.boards.values():
-        cells = {(row.backbone, row.reducer) for row in board.ranked if row.method == "features"}
-        # For plain pictures, these tables are of use only to compare networks or feature sets.
-        if len(cells) > 1 or (cells and findings.images.holds_slices):
-            yield paper_tables.section(board, findings.settings)
+def _flat(parts: list[Part]) -> Iterator[Part]:
+    for part in parts:
+        yield from part.figures if isinstance(part, Gallery) else [part]
 
 
-def _runs(findings: Findings, method: str) -> list[Run]:
-    return [
-        Run(
-            row.backbone,
-            row.learner,
-            one["repeat"],
-            findings.predictions(row, one["repeat"]),
-            one["metrics"],
-            one["test_ratio"],
-            findings.images.__getitem__,
-        )
-        for row, repeats in findings.board.rows.items()
-        if row.method == method and not repeats.failure
-        for one in repeats.scored
-    ]
-
-
-def _png(figure: Figure) -> str:
+def _svg(figure: Figure, marks: Marks, reword: Callable[[str], str]) -> bytes:
+    drawing = figure.drawing
+    if isinstance(drawing, str):
+        return drawing.encode(errors="backslashreplace")
+    for text in drawing.findobj(Text):
+        text.set_text(reword(text.get_text()))
+    if marks.words:
+        strip = MARK_INCHES / drawing.get_figheight()
+        drawing.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
+        drawing.text(0.995, strip / 4, str(marks), ha="right", color=MARK_COLOUR)
     content = io.BytesIO()
-    figure.drawing.savefig(content, format="png", dpi=DOTS_AN_INCH, metadata={"Software": None})
-    return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"
-
-
-def _cell(value: Cell) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or abs(value) >= 0.0005 else f"{value:.1e}"
-    return f"{value:,}" if isinstance(value, int) else value
+    drawing.savefig(content, format="svg", dpi=DOTS_PER_INCH, metadata={"Date": None})
+    return content.getvalue()

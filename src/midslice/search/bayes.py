@@ -8,7 +8,7 @@ import numpy as np
 from skopt.acquisition import gaussian_ei
 
 from midslice.arrays import Array
-from midslice.entries import Point, Space
+from midslice.entries import Hyperparameters, Space
 from midslice.evaluation.predictions import Trial
 from midslice.search.domain import Domain
 from midslice.search.surrogate import Posterior, fit_kernel
@@ -34,11 +34,11 @@ class TrialStopped(Exception):
 
 
 def minimise(
-    objective: Callable[[Point], float],
+    objective: Callable[[Hyperparameters], float],
     space: Space,
     evaluations: int,
     seed: int,
-    first: Point | None = None,
+    first: Hyperparameters | None = None,
 ) -> list[Trial]:
     """Every trial, in order. No point is tried twice, so a small space may give fewer.
 
@@ -48,11 +48,11 @@ def minimise(
 
 
 def random_search(
-    objective: Callable[[Point], float],
+    objective: Callable[[Hyperparameters], float],
     space: Space,
     evaluations: int,
     seed: int,
-    first: Point | None = None,
+    first: Hyperparameters | None = None,
 ) -> list[Trial]:
     """As `minimise`, with every point drawn at random."""
     return _search(objective, space, evaluations, seed, first, evaluations)
@@ -64,11 +64,11 @@ def best_trial(trials: list[Trial]) -> Trial:
 
 
 def _search(
-    objective: Callable[[Point], float],
+    objective: Callable[[Hyperparameters], float],
     space: Space,
     evaluations: int,
     seed: int,
-    first: Point | None,
+    first: Hyperparameters | None,
     random_starts: int,
 ) -> list[Trial]:
     if evaluations < 1:
@@ -84,29 +84,35 @@ def _search(
         if not len(candidates):
             break
         if first is not None and not trials:
-            point = first
+            hyperparameters = first
         elif len(trials) < random_starts or np.isnan(observed).all():
-            point = domain.point(candidates[0])
+            hyperparameters = domain.hyperparameters(candidates[0])
         else:
-            point = domain.point(_propose(domain, _targets(np.array(observed)), candidates, rng))
-        domain.visit(point)
-        trial, error = _try(objective, point)
+            hyperparameters = domain.hyperparameters(
+                _propose(domain, _targets(np.array(observed)), candidates, rng)
+            )
+        domain.visit(hyperparameters)
+        trial, error = _try(objective, hyperparameters)
         trials.append(trial)
         observed.append(error)
     return trials
 
 
-def _try(objective: Callable[[Point], float], point: Point) -> tuple[Trial, float]:
+def _try(
+    objective: Callable[[Hyperparameters], float], hyperparameters: Hyperparameters
+) -> tuple[Trial, float]:
     """The record of a trial, and the error observed: NaN after a failure."""
     try:
-        error, note = float(objective(dict(point))), ""
+        error, note = float(objective(dict(hyperparameters))), ""
     except TrialStopped as stop:
         error, note = float(stop.error), stop.reason
     except TrialFailed as failure:
-        return Trial(dict(point), FAILED_ERROR, str(failure) or "failed"), math.nan
+        return Trial(dict(hyperparameters), FAILED_ERROR, str(failure) or "failed"), math.nan
     if not math.isfinite(error):
-        return Trial(dict(point), FAILED_ERROR, note or f"the error was {error}"), math.nan
-    return Trial(dict(point), error, note), error
+        return Trial(
+            dict(hyperparameters), FAILED_ERROR, note or f"the error was {error}"
+        ), math.nan
+    return Trial(dict(hyperparameters), error, note), error
 
 
 def _targets(observed: Array) -> Array:

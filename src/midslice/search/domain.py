@@ -7,7 +7,7 @@ import numpy as np
 import skopt.space
 
 from midslice.arrays import Array
-from midslice.entries import Choice, Integer, Point, Real, Space, Value
+from midslice.entries import Choice, Hyperparameters, Integer, Real, Space, Value
 
 
 class _Options:
@@ -82,11 +82,11 @@ class Domain:
         self.axes = [_axis(span) for span in space.values()]
         self.visited: list[tuple[float, ...]] = []
 
-    def visit(self, point: Point) -> None:
+    def visit(self, hyperparameters: Hyperparameters) -> None:
         named = zip(self.names, self.axes, strict=True)
-        self.visited.append(tuple(axis.number(point[name]) for name, axis in named))
+        self.visited.append(tuple(axis.number(hyperparameters[name]) for name, axis in named))
 
-    def point(self, row: Array) -> Point:
+    def hyperparameters(self, row: Array) -> Hyperparameters:
         columns = zip(self.names, self.axes, row, strict=True)
         return {name: axis.value(number) for name, axis, number in columns}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.entries import Choice, Entry, Point
+from midslice.entries import Choice, Entry, Hyperparameters
 from midslice.evaluation.predictions import Predictions, Trial
 from midslice.evaluation.splits import Split
 from midslice.learners.base import FitFailed, as_features
@@ -30,7 +30,7 @@ def search_learner(
     evaluations: int,
     seed: int,
 ) -> Predictions:
-    """Search on the folds, then score the held-out and test images with the best point.
+    """Search on the folds, then score the held-out and test images with the best trial.
 
     Raises FitFailed, with the causes, when no trial succeeds.
     """
@@ -38,22 +38,26 @@ def search_learner(
     if not all(np.isin(classes, labels[fold.fit]).all() for fold in split.folds):
         raise FitFailed("A class has too few images to be in every fold's training set")
     search = _Search(entry, view, labels, split, seed, Cache(entry.load().cache_bytes))
-    fixed: Point = {LENGTH: int(lengths[0])}
+    fixed: Hyperparameters = {LENGTH: int(lengths[0])}
     space = dict(entry.space)
     if len(lengths) > 1:
         space[LENGTH] = Choice(tuple(map(int, lengths)))
     trials = [
-        Trial({**fixed, **trial.point}, trial.error, trial.note)
-        for trial in minimise(lambda point: search.error(fixed | point), space, evaluations, seed)
+        Trial({**fixed, **trial.hyperparameters}, trial.error, trial.note)
+        for trial in minimise(
+            lambda hyperparameters: search.error(fixed | hyperparameters), space, evaluations, seed
+        )
     ]
     for number, trial in sorted(enumerate(trials), key=lambda item: item[1].error):
         if trial.note:
             continue
         try:
-            return Predictions(search.scores(trial.point), 1 - trial.error, trial.point, trials)
+            return Predictions(
+                search.scores(trial.hyperparameters), 1 - trial.error, trial.hyperparameters, trials
+            )
         except FIT_ERRORS as error:
             # Settings that only just converge on the folds may not on the whole training set.
-            trials[number] = Trial(trial.point, 1.0, f"in the final fit, {error}")
+            trials[number] = Trial(trial.hyperparameters, 1.0, f"in the final fit, {error}")
     causes = "; ".join(dict.fromkeys(trial.note for trial in trials))
     raise FitFailed(f"All {len(trials)} trials failed: {causes}")
 
@@ -67,8 +71,11 @@ class _Search:
     seed: int
     cache: Cache
 
-    def error(self, point: Point) -> float:
-        learner, length = make_learner(self.entry, point, self.seed), int(point[LENGTH])
+    def error(self, hyperparameters: Hyperparameters) -> float:
+        learner, length = (
+            make_learner(self.entry, hyperparameters, self.seed),
+            int(hyperparameters[LENGTH]),
+        )
         scores = []
         for number, fold in enumerate(self.split.folds):
             data = self._workspace(number, length, fold.fit)
@@ -80,8 +87,11 @@ class _Search:
         validated = np.concatenate([fold.validate for fold in self.split.folds])
         return self.split.error(self.labels[validated], np.concatenate(scores))
 
-    def scores(self, point: Point) -> Array:
-        learner, length = make_learner(self.entry, point, self.seed), int(point[LENGTH])
+    def scores(self, hyperparameters: Hyperparameters) -> Array:
+        learner, length = (
+            make_learner(self.entry, hyperparameters, self.seed),
+            int(hyperparameters[LENGTH]),
+        )
         scores = np.full((len(self.labels), self.labels.max() + 1), np.nan, dtype=np.float32)
         fits = [(n, fold.fit, fold.held_out) for n, fold in enumerate(self.split.folds)]
         for number, fitted, scored in [*fits, (None, self.split.train, self.split.test)]:

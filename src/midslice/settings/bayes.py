@@ -105,15 +105,21 @@ class Bayes(Section):
 
     def _rows(self, learner: str) -> dict[str, dict[str, Any]]:
         if learner == "baseline":
-            point = FREEZING_MODES[self.baseline_trains] | {
+            values = FREEZING_MODES[self.baseline_trains] | {
                 "optimiser": "adam",
                 "learning_rate": DEFAULT_LEARNING_RATE,
                 "batch_size": BASELINE_BATCH_SIZE,
                 "epochs": self.baseline_epochs,
             }
-            return {f"baseline-{s}": {"input_size": s, "point": point} for s in self.baseline_sizes}
+            return {
+                f"baseline-{s}": {"input_size": s, "hyperparameters": values}
+                for s in self.baseline_sizes
+            }
         fixed = FREEZING_MODES.get(learner.removeprefix("searched-"), {})
-        options: dict[str, Any] = {"input_size": self.input_size, "point": self._default() | fixed}
+        options: dict[str, Any] = {
+            "input_size": self.input_size,
+            "hyperparameters": self._default() | fixed,
+        }
         if learner != "default":
             searched = {"evaluations", "stop_hopeless", "epochs", "batch_size", "learning_rate"}
             options["search"] = self.model_dump(mode="json", include=searched) | {"fixed": fixed}

@@ -98,12 +98,12 @@ def train(
 
     while not (ending := _ending(curve, recipe, hopeless)):
         with hardware.seeded(task.seed, seed, len(curve) + 1):
-            figures = _fit_epoch(network, inputs, task, fit, recipe, optimiser, hardware)
+            metrics = _fit_epoch(network, inputs, task, fit, recipe, optimiser, hardware)
             if len(validate):
-                figures += _validate(network, inputs, task, validate, hardware)
-        if not all(map(math.isfinite, figures)):
+                metrics += _validate(network, inputs, task, validate, hardware)
+        if not all(map(math.isfinite, metrics)):
             return History(curve, kept=0, ending="diverged")
-        curve.append(Epoch(*figures))
+        curve.append(Epoch(*metrics))
         if recipe.keep_best and len(validate) and _best_epoch(curve) == len(curve):
             best = {name: value.clone() for name, value in changing_state(network).items()}
         if checkpoint and time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:

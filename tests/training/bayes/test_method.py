@@ -1,5 +1,4 @@
 import json
-from io import BytesIO
 
 import numpy as np
 import pytest
@@ -7,8 +6,6 @@ import timm
 import torch
 from safetensors.torch import save_file
 
-from midslice.report.bayes import section
-from midslice.report.parts import Figure, Run, Table
 from midslice.settings.bayes import Bayes
 from midslice.training.bayes.method import restore, run
 from tests.support.toy_task import toy_task
@@ -65,20 +62,8 @@ def test_a_search_killed_between_trials_ends_the_same(results):
 def test_the_best_trial_is_the_one_reported(results):
     predictions = results["searched"][1].predictions
     best = min(predictions.trials, key=lambda trial: trial.error)
-    assert (predictions.point, predictions.validation) == (best.point, 1 - best.error)
+    assert (predictions.hyperparameters, predictions.validation) == (
+        best.hyperparameters,
+        1 - best.error,
+    )
     assert json.loads(json.dumps(predictions.details)) == predictions.details
-
-
-@pytest.mark.parametrize(("count", "tables", "figures"), [(1, [1], 2), (2, [2, 3], 3)])
-def test_the_report_shows_every_row_and_trial(results, count, tables, figures):
-    runs = [
-        Run("tiny", learner, 0, trained.predictions, {}, 0.25, task.images.__getitem__)
-        for learner, (task, trained) in results.items()
-    ]
-    parts = section(runs[:count], list("rgb")).parts
-    shown = [part for part in parts if isinstance(part, Table)]
-    assert [len(table.rows) for table in shown] == tables
-    assert all(len(row) == len(table.columns) for table in shown for row in table.rows)
-    drawings = [part.drawing for part in parts if isinstance(part, Figure)]
-    assert len(drawings) == figures
-    drawings[0].savefig(BytesIO(), dpi=20)

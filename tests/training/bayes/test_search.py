@@ -34,11 +34,11 @@ def test_a_search_starts_at_the_default_and_keeps_what_is_fixed():
         seen.append((point, hopeless is not None))
         return result(1.0, "diverged") if number == 0 else result(point["dropout"])
 
-    trials, _ = search(attempt, given["point"], given["search"], seed=0)
-    assert [trial.point for trial in trials] == [point for point, _ in seen]
-    assert trials[0].point == given["point"]
+    trials, _ = search(attempt, given["hyperparameters"], given["search"], seed=0)
+    assert [trial.hyperparameters for trial in trials] == [point for point, _ in seen]
+    assert trials[0].hyperparameters == given["hyperparameters"]
     assert (trials[0].error, trials[0].note) == (1, "diverged in epoch 2")
-    assert all(a.point != b.point for a, b in pairwise(trials))
+    assert all(a.hyperparameters != b.hyperparameters for a, b in pairwise(trials))
     assert {(p["train_early"], p["train_late"], p["epochs"]) for p, _ in seen} == {(False, True, 7)}
     assert [watched for _, watched in seen] == [False, False, True, True, True]
 

@@ -43,11 +43,11 @@ def test_sizing_begins_at_the_start_and_tests_its_best_network(tmp_path, learner
     rows = task.split.folds[0].validate
     assert task.split.error(labels[rows], found.scores[rows]) == pytest.approx(1 - found.validation)
     filters = [len(weight) for weight in trained.weights.values() if weight.ndim == 4]
-    assert filters == [found.point["conv1"], found.point["conv2"]]
+    assert filters == [found.hyperparameters["conv1"], found.hyperparameters["conv2"]]
 
 
 def test_the_rules_are_fed_validation_accuracy(tmp_path):
     found = train(tmp_path / "scratch", "sized")[2].predictions
     first, second = found.trials[:2]
     share = System(**found.details["system"]).infer(1 - first.error, 0.75)
-    assert second.point["dense3"] == round(256 + 256 * share)
+    assert second.hyperparameters["dense3"] == round(256 + 256 * share)

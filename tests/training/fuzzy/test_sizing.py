@@ -20,7 +20,7 @@ SYSTEM = System(SETTINGS.accuracy_terms, SETTINGS.size_terms, SETTINGS.rules)
 def test_the_three_endings(accuracy, steps, sizes, ending):
     layers = {"conv1": Layer(100, 130, 200)}
     trials, found = size_by_rules(lambda _: 1 - accuracy, layers, SYSTEM, steps)
-    assert ([trial.point["conv1"] for trial in trials], found) == (sizes, ending)
+    assert ([trial.hyperparameters["conv1"] for trial in trials], found) == (sizes, ending)
 
 
 @pytest.mark.parametrize(("classes", "most"), [(2, [128, 256, 512]), (5, [512])])
@@ -30,7 +30,7 @@ def test_default_layers_keep_to_tables_2_and_3_and_do_move(classes, most):
     rng = np.random.default_rng(0)
     trials, _ = size_by_rules(lambda _: rng.random(), layers, SYSTEM, 40)
     for name, layer in layers.items():
-        sizes = {trial.point[name] for trial in trials}
+        sizes = {trial.hyperparameters[name] for trial in trials}
         assert layer.most // 2 <= min(sizes) < max(sizes) <= layer.most
 
 

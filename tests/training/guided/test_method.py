@@ -65,7 +65,7 @@ def test_layers_are_the_lowest_the_last_or_drawn_anew_each_repeat(train):
 
 def test_selection_and_training_ignore_test_and_dropped_images(train):
     task, trained = train("images")
-    found, fold = trained.predictions.figures, task.split.folds[0]
+    found, fold = trained.predictions.arrays, task.split.folds[0]
     assert np.array_equal(found["rows"], fold.fit)
     assert np.isfinite(trained.predictions.scores[np.r_[fold.held_out, task.split.test]]).all()
 
@@ -78,14 +78,14 @@ def test_selection_and_training_ignore_test_and_dropped_images(train):
     for row in dropped:
         altered[row] = np.array(Image.fromarray(IMAGES[row]).convert("L").convert("RGB"))
     _, again = train("images", images=altered)
-    assert np.array_equal(again.predictions.figures["kept"], found["kept"])
+    assert np.array_equal(again.predictions.arrays["kept"], found["kept"])
     for name, value in trained.weights.items():
         np.testing.assert_allclose(again.weights[name], value, atol=1e-6)
 
 
 def test_the_random_control_keeps_as_many_of_each_class(train):
     chosen, drawn = (
-        train(learner, epochs=1, threshold="source")[1].predictions.figures
+        train(learner, epochs=1, threshold="source")[1].predictions.arrays
         for learner in ("images", "random-images")
     )
     counts = [np.bincount(found["labels"][found["kept"]]).tolist() for found in (chosen, drawn)]
@@ -98,7 +98,7 @@ def test_the_random_control_keeps_as_many_of_each_class(train):
 
 def test_with_several_folds_the_final_choice_is_among_all_training_images(train):
     task, trained = train("images", folds=2, epochs=1)
-    assert np.array_equal(trained.predictions.figures["rows"], task.split.train)
+    assert np.array_equal(trained.predictions.arrays["rows"], task.split.train)
 
 
 def test_what_cannot_be_done_is_refused(train):

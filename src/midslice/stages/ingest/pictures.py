@@ -42,7 +42,13 @@ def run(job: IngestPictures, work: Work) -> None:
         by_patient=all(picture.patient is not None for picture in pictures),
         items=items,
         left_out=[
-            Exclusion(name=name, reason="Past data.limit.", step="limit", patient=name)
+            Exclusion(
+                name=name,
+                reason="Past data.limit.",
+                step="limit",
+                patient=name,
+                pictures=len(everyone[name]),
+            )
             for name in sorted(everyone.keys() - groups.keys())
         ],
     )

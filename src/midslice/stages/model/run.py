@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from midslice.arrays import Array, Arrays
-from midslice.evaluation.predictions import Row
+from midslice.evaluation.predictions import Combination
 from midslice.files import file_digest, read_json
 from midslice.learners.stored import LENGTH, fit_learner
 from midslice.model.card import Classifier, ModelCard
@@ -33,7 +33,7 @@ def run(job: FitModel, work: Work) -> None:
     if "patient" not in summary["winners"]:
         work.publish("model/README.txt", NO_MODEL)
         return
-    experiment, row = Experiment(job), Row(*summary["winners"]["patient"])
+    experiment, row = Experiment(job), Combination(*summary["winners"]["patient"])
     images = experiment.images
     recipe: FeatureRecipe | NetworkRecipe
     features = None
@@ -87,15 +87,17 @@ def _frozen_features(
 ) -> Fitted:
     matrix, how, (learner,) = features.matrix, recipe.reduction, recipe.learners.values()
     split, labels, seed = repeat.split, repeat.labels, repeat.seed
-    reduction = fit_reduction(how.reducer, dict(how), matrix, labels, split, seed)
+    reduction = fit_reduction(how, matrix, labels, split, seed)
     view, evaluations = reduction.view(matrix), recipe.evaluations
     found = search_learner(learner, view, reduction.lengths, labels, split, evaluations, seed)
-    state, known = reduction.state(None, int(found.point[LENGTH])), labels[split.train]
+    state, known = reduction.state(None, int(found.hyperparameters[LENGTH])), labels[split.train]
     reduced = reduce(state, matrix[split.train])
-    learned = fit_learner(learner, found.point, reduced, known, split.weights(known), seed)
+    learned = fit_learner(
+        learner, found.hyperparameters, reduced, known, split.weights(known), seed
+    )
     extraction = recipe.extractions[0]
     method = {
-        "point": found.point,
+        "point": found.hyperparameters,
         "view": {"size": extraction.size, "mirror": extraction.mirror},
         "precision": extraction.precision,
         "weights_sha256": {
@@ -112,7 +114,7 @@ def _network(network: NetworkRun, result: Path, repeat: Repeat, rows: Array) -> 
     scorer = network.method.restore(trained.description, trained.weights, network.device)
     backbone = network.recipe.variant.backbone
     method = {
-        "point": trained.predictions.point,
+        "point": trained.predictions.hyperparameters,
         "network": trained.description,
         "precision": network.recipe.precision,
         "weights_sha256": {backbone: file_digest(network.weights)} if network.weights else {},

@@ -6,7 +6,7 @@ from typing import Literal
 
 from midslice.plan.jobs import Batch, Cost, KeyedEntry, Results, batches
 from midslice.reduction.catalogue import REDUCERS, SUPERVISED, default_length
-from midslice.schema import Schema
+from midslice.reduction.recipe import ReductionRecipe
 from midslice.settings.project import Settings
 from midslice.stages.composite.jobs import ExperimentJob, Images
 from midslice.stages.features.jobs import Networks
@@ -17,13 +17,9 @@ REPEATS_PER_JOB = 20
 SECONDS = {"pca": 0.4, "chi2": 0.1, "fa": 3, "ica": 0.4, "mrmr": 0.3, "nca": 1}
 
 
-class ReducerRecipe(Schema):
+class ReducerRecipe(ReductionRecipe):
     name: str
     reducer: KeyedEntry
-    options: dict[str, float]
-    supervised: bool
-    lengths: list[int | float | None]
-    """Counts, shares of the full length, or None for the reducer's own."""
 
 
 class RepeatsJob(ExperimentJob):

@@ -9,20 +9,18 @@ from midslice.stages.work import Unit, Work
 
 
 def run(job: Reduce, work: Work) -> None:
-    experiment, how = Experiment(job), job.recipe
+    experiment = Experiment(job)
     features = FeatureSet(experiment.images, job.features, job.backbone)
     inputs = [experiment.images.key, features.key]
     units = work.missing(Unit(f"repeat {n + 1}", [inputs, n], n) for n in job.repeats)
     if not units:
         return
-    entry, matrix = how.reducer, features.matrix
+    matrix = features.matrix
 
     def fit(number: int) -> bytes:
         repeat = experiment.repeat(job.protocol, number)
         try:
-            fitted = fit_reduction(
-                entry, dict(how), matrix, repeat.labels, repeat.split, repeat.seed
-            )
+            fitted = fit_reduction(job.recipe, matrix, repeat.labels, repeat.split, repeat.seed)
         except (InputError, ValueError, ArithmeticError) as error:
             return record_bytes({"failure": f"The reducer failed: {error}"})
         metadata = {name: value for name, value in vars(fitted).items() if name != "arrays"}

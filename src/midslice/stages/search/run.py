@@ -1,6 +1,6 @@
 """Search each learner's settings on a repeat's training patients, then score its test set."""
 
-from midslice.evaluation.predictions import Row
+from midslice.evaluation.predictions import Combination
 from midslice.learners.base import FitFailed
 from midslice.records import read_arrays, read_metadata
 from midslice.reduction.folds import Reduction
@@ -17,7 +17,10 @@ def run(job: Search, work: Work) -> None:
     stored = job.reductions.files()
     reductions = {number: stored.get(f"repeat {number + 1}") for number in job.repeats}
     inputs = [experiment.images.key, features.key]
-    rows = [Row(job.protocol, "features", job.backbone, job.reducer, name) for name in job.learners]
+    rows = [
+        Combination(job.protocol, "features", job.backbone, job.reducer, name)
+        for name in job.learners
+    ]
     units = work.missing(
         Unit(row.unit_name(n), [inputs, path, n, row.learner, job.learners[row.learner]], (row, n))
         for n, path in reductions.items()
@@ -29,7 +32,7 @@ def run(job: Search, work: Work) -> None:
     for name in {unit.task[0].learner for unit in units}:
         job.learners[name].load()  # Once, for all workers.
 
-    def search(task: tuple[Row, int]) -> bytes:
+    def search(task: tuple[Combination, int]) -> bytes:
         row, number = task
         reduction = Reduction([matrix.shape[1]])
         if path := reductions[number]:

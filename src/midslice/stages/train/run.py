@@ -1,7 +1,7 @@
 """Train one variant of a network method in each repeat."""
 
 from midslice.errors import InputError
-from midslice.evaluation.predictions import Row
+from midslice.evaluation.predictions import Combination
 from midslice.stages.experiment import Experiment
 from midslice.stages.predictions import failure_record, predictions_record
 from midslice.stages.train.jobs import Train
@@ -11,7 +11,7 @@ from midslice.stages.work import Unit, Work
 
 def run(job: Train, work: Work) -> None:
     experiment, variant = Experiment(job), job.recipe.variant
-    row = Row(job.protocol, job.recipe.name, variant.backbone, "", variant.learner)
+    row = Combination(job.protocol, job.recipe.name, variant.backbone, "", variant.learner)
     units = {n: Unit(row.unit_name(n), [experiment.images.key, n], n) for n in job.repeats}
     if not (missing := work.missing(units.values())):
         return

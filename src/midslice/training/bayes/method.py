@@ -1,4 +1,4 @@
-"""The `bayes` method: fine-tune a pretrained network at one point, or at the best of a search."""
+"""The `bayes` method: fine-tune a pretrained network with given or searched hyperparameters."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ import torch
 from midslice.arrays import Arrays
 from midslice.backbones.catalogue import backbone_entry
 from midslice.backbones.weights import fetch_weights
-from midslice.entries import Point
+from midslice.entries import Hyperparameters
 from midslice.evaluation.predictions import Trial
 from midslice.settings.section import Variant
 from midslice.training.bayes.augment import Augmentation
@@ -31,15 +31,19 @@ def run(task: Task, variant: Variant) -> Trained:
     backbone = load_backbone(variant.backbone, weights, view.size)
     trainer = Trainer(task, view, options["folds"])
 
-    def attempt(number: int, point: Point, hopeless: Hopeless | None) -> Validated:
-        build = partial(backbone.network, point, len(task.classes))
-        return trainer.validate(f"trial-{number}", build, recipe(point, options), hopeless=hopeless)
+    def attempt(
+        number: int, hyperparameters: Hyperparameters, hopeless: Hopeless | None
+    ) -> Validated:
+        build = partial(backbone.network, hyperparameters, len(task.classes))
+        return trainer.validate(
+            f"trial-{number}", build, recipe(hyperparameters, options), hopeless=hopeless
+        )
 
     if "search" in options:
-        trials, tried = search(attempt, options["point"], options["search"], task.seed)
+        trials, tried = search(attempt, options["hyperparameters"], options["search"], task.seed)
     else:
-        tried = [attempt(0, options["point"], None)]
-        trials = [Trial(options["point"], tried[0].error)]
+        tried = [attempt(0, options["hyperparameters"], None)]
+        trials = [Trial(options["hyperparameters"], tried[0].error)]
     chosen = winner(tried)
     network, predictions = trainer.finish(tried[chosen])
     assert isinstance(network, torch.nn.Sequential)
@@ -59,10 +63,10 @@ def run(task: Task, variant: Variant) -> Trained:
     }
     predictions = replace(
         predictions,
-        point=trials[chosen].point,
+        hyperparameters=trials[chosen].hyperparameters,
         trials=trials,
         details=predictions.details | details,
-        figures=feature_maps(
+        arrays=feature_maps(
             network, batch_of(trainer.images, torch.tensor([shown_row]), task.device)
         ),
     )
@@ -71,7 +75,8 @@ def run(task: Task, variant: Variant) -> Trained:
         "input_size": view.size,
         "greyscale": view.greyscale,
         "classes": len(task.classes),
-        "point": predictions.point,
+        # The key under which saved models hold the hyperparameters.
+        "point": predictions.hyperparameters,
     }
     return Trained(predictions, description, {} if len(task.split.test) else weights_of(network))
 
@@ -84,12 +89,12 @@ def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer
     return make_scorer(network, view, device, embedded_at=network[-1])
 
 
-def recipe(point: Point, options: dict[str, Any]) -> Recipe:
+def recipe(hyperparameters: Hyperparameters, options: dict[str, Any]) -> Recipe:
     return Recipe(
-        epochs=int(point["epochs"]),
-        batch_size=int(point["batch_size"]),
-        optimiser=str(point["optimiser"]),
-        learning_rate=float(point["learning_rate"]),
+        epochs=int(hyperparameters["epochs"]),
+        batch_size=int(hyperparameters["batch_size"]),
+        optimiser=str(hyperparameters["optimiser"]),
+        learning_rate=float(hyperparameters["learning_rate"]),
         patience=options["patience"],
         augment=Augmentation(options["rotations"], options["crop"], options["brightness"]) or None,
     )

@@ -12,7 +12,7 @@ from torchvision.transforms import Normalize
 
 from midslice.backbones.catalogue import backbone_entry
 from midslice.backbones.network import build_network
-from midslice.entries import Point
+from midslice.entries import Hyperparameters
 from midslice.errors import InputError
 from midslice.training.blocks import chain_of
 
@@ -26,13 +26,13 @@ class Backbone:
     map_shape: tuple[int, ...]
     """Channels, rows and columns of the last map."""
 
-    def network(self, point: Point, classes: int) -> nn.Sequential:
-        """A fresh copy with children `early`, `late` and `head`, frozen as the point says."""
+    def network(self, hyperparameters: Hyperparameters, classes: int) -> nn.Sequential:
+        """A fresh copy with children `early`, `late` and `head`, of which some are frozen."""
         return nn.Sequential(
             OrderedDict(
-                early=deepcopy(self.early).requires_grad_(bool(point["train_early"])),
-                late=deepcopy(self.late).requires_grad_(bool(point["train_late"])),
-                head=_head(self.map_shape, point, classes),
+                early=deepcopy(self.early).requires_grad_(bool(hyperparameters["train_early"])),
+                late=deepcopy(self.late).requires_grad_(bool(hyperparameters["train_late"])),
+                head=_head(self.map_shape, hyperparameters, classes),
             )
         )
 
@@ -64,18 +64,22 @@ def count_parameters(*modules: nn.Module) -> int:
     )
 
 
-def _head(map_shape: tuple[int, ...], point: Point, classes: int) -> nn.Sequential:
-    """The baseline's point describes no convolution block, and gets a dense layer alone."""
-    if "feature_maps" not in point:
+def _head(
+    map_shape: tuple[int, ...], hyperparameters: Hyperparameters, classes: int
+) -> nn.Sequential:
+    """The baseline has no convolution block, and gets a dense layer alone."""
+    if "feature_maps" not in hyperparameters:
         return nn.Sequential(nn.Flatten(), nn.Linear(math.prod(map_shape), classes))
     channels, *sides = map_shape
-    maps, width, pool = (int(point[key]) for key in ("feature_maps", "filter_size", "pool_size"))
+    maps, width, pool = (
+        int(hyperparameters[key]) for key in ("feature_maps", "filter_size", "pool_size")
+    )
     return nn.Sequential(
         nn.ZeroPad2d(((width - 1) // 2, width // 2, (width - 1) // 2, width // 2)),
         nn.Conv2d(channels, maps, width),
-        ACTIVATIONS[str(point["activation"])](),
+        ACTIVATIONS[str(hyperparameters["activation"])](),
         nn.MaxPool2d(pool, ceil_mode=True),
         nn.Flatten(),
-        nn.Dropout(float(point["dropout"])),
+        nn.Dropout(float(hyperparameters["dropout"])),
         nn.Linear(maps * math.prod(math.ceil(side / pool) for side in sides), classes),
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from midslice.entries import Choice, Integer, Point, Real, Space
+from midslice.entries import Choice, Hyperparameters, Integer, Real, Space
 from midslice.evaluation.predictions import Trial
 from midslice.search.bayes import TrialFailed, TrialStopped, minimise
 from midslice.training.loop import Epoch, Hopeless
@@ -14,7 +14,7 @@ HOPELESS_MARGIN = 0.1
 LEAST_GRACE_EPOCHS = 3
 GRACE_SHARE = 0.1
 
-Attempt = Callable[[int, Point, Hopeless | None], Validated]
+Attempt = Callable[[int, Hyperparameters, Hopeless | None], Validated]
 """Trains and validates the trial with this number."""
 
 
@@ -41,16 +41,18 @@ def search_space(options: dict[str, Any]) -> Space:
 
 
 def search(
-    attempt: Attempt, first: Point, options: dict[str, Any], seed: int
+    attempt: Attempt, first: Hyperparameters, options: dict[str, Any], seed: int
 ) -> tuple[list[Trial], list[Validated]]:
     """Every trial, twice over: as the report lists it, and as the trainer can finish it."""
     tried: list[Validated] = []
 
-    def objective(searched: Point) -> float:
-        point, hopeless = first | searched, None
+    def objective(searched: Hyperparameters) -> float:
+        hyperparameters, hopeless = first | searched, None
         if options["stop_hopeless"] and tried and not (leader := tried[winner(tried)]).note:
-            hopeless = partial(is_hopeless, leader.histories[0].curve, int(point["epochs"]))
-        result = attempt(len(tried), point, hopeless)
+            hopeless = partial(
+                is_hopeless, leader.histories[0].curve, int(hyperparameters["epochs"])
+            )
+        result = attempt(len(tried), hyperparameters, hopeless)
         tried.append(result)
         if result.histories[-1].ending == "diverged":
             raise TrialFailed(result.note)
@@ -61,7 +63,9 @@ def search(
     space = search_space(options)
     start = {name: first[name] for name in space}
     trials = minimise(objective, space, options["evaluations"], seed, start)
-    return [Trial(first | trial.point, trial.error, trial.note) for trial in trials], tried
+    return [
+        Trial(first | trial.hyperparameters, trial.error, trial.note) for trial in trials
+    ], tried
 
 
 def winner(tried: Sequence[Validated]) -> int:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from midslice.arrays import Arrays
-from midslice.entries import Integer, Point, Space
+from midslice.entries import Hyperparameters, Integer, Space
 from midslice.evaluation.predictions import Trial
 from midslice.search.bayes import best_trial, minimise, random_search
 from midslice.settings.section import Variant
@@ -27,7 +27,7 @@ def run(task: Task, variant: Variant) -> Trained:
     recipe = Recipe(options["epochs"], options["batch_size"], "adam", options["learning_rate"])
     tried: dict[str, Validated] = {}
 
-    def describe(sizes: Point) -> dict[str, Any]:
+    def describe(sizes: Hyperparameters) -> dict[str, Any]:
         return {
             "filters": [sizes[name] for name in layers if name.startswith("conv")],
             "neurons": [sizes[name] for name in layers if name.startswith("dense")],
@@ -36,20 +36,20 @@ def run(task: Task, variant: Variant) -> Trained:
             "dropout": options["dropout"],
         }
 
-    def validated(sizes: Point) -> Validated:
+    def validated(sizes: Hyperparameters) -> Validated:
         name = "-".join(str(sizes[layer]) for layer in layers)
         if name not in tried:
             tried[name] = trainer.validate(name, partial(plain_network, **describe(sizes)), recipe)
         return tried[name]
 
     trials, sizing = _size(variant, layers, lambda sizes: validated(sizes).error, task.seed)
-    best = best_trial(trials).point
+    best = best_trial(trials).hyperparameters
     network, predictions = trainer.finish(validated(best))
     parameters = sum(weight.numel() for weight in network.parameters())
     predictions = replace(
         predictions,
-        point=best,
-        trials=[replace(trial, note=validated(trial.point).note) for trial in trials],
+        hyperparameters=best,
+        trials=[replace(trial, note=validated(trial.hyperparameters).note) for trial in trials],
         details=predictions.details | sizing | {"parameters": parameters},
     )
     return Trained(predictions, describe(best), weights_of(network))
@@ -62,11 +62,14 @@ def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer
 
 
 def _size(
-    variant: Variant, layers: Mapping[str, Layer], error_of: Callable[[Point], float], seed: int
+    variant: Variant,
+    layers: Mapping[str, Layer],
+    error_of: Callable[[Hyperparameters], float],
+    seed: int,
 ) -> tuple[list[Trial], dict[str, Any]]:
     """The networks tried, the starting one first, and what the report says of the sizing."""
     options = variant.options
-    start: Point = {name: layer.start for name, layer in layers.items()}
+    start: Hyperparameters = {name: layer.start for name, layer in layers.items()}
     if variant.learner == "start":
         return [Trial(start, error_of(start))], {}
     if variant.learner == "sized":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from midslice.entries import Point
+from midslice.entries import Hyperparameters
 from midslice.evaluation.predictions import Trial
 from midslice.training.fuzzy.inference import System
 
@@ -29,7 +29,10 @@ def sized_layers(options: Mapping[str, Any], classes: int) -> dict[str, Layer]:
 
 
 def size_by_rules(
-    error_of: Callable[[Point], float], layers: Mapping[str, Layer], system: System, steps: int
+    error_of: Callable[[Hyperparameters], float],
+    layers: Mapping[str, Layer],
+    system: System,
+    steps: int,
 ) -> tuple[list[Trial], str]:
     """The networks tried, and how the loop ended: `settled`, `cycled` or `budget spent`.
 
@@ -41,8 +44,8 @@ def size_by_rules(
         error = error_of(dict(sizes))
         trials.append(Trial(dict(sizes), error))
         sizes = {name: layers[name].next_size(n, 1 - error, system) for name, n in sizes.items()}
-        if sizes == trials[-1].point:
+        if sizes == trials[-1].hyperparameters:
             return trials, "settled"
-        if any(sizes == trial.point for trial in trials):
+        if any(sizes == trial.hyperparameters for trial in trials):
             return trials, "cycled"
     return trials, "budget spent"

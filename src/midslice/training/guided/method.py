@@ -71,7 +71,7 @@ def _transfer(task: Task, variant: Variant) -> Trained:
     predictions = replace(
         predictions,
         details=predictions.details | details,
-        figures=selection.record(offered_to_final) if selection else {},
+        arrays=selection.record(offered_to_final) if selection else {},
     )
     description = {"backbone": variant.backbone, "size": size, "classifier": classifier}
     return Trained(predictions, description, weights_of(without_blocks(network)))

@@ -1,0 +1,1 @@
+"""Picks against labels, and one reader's labels against another's."""
