@@ -1,7 +1,18 @@
+import re
 import sys
 from pathlib import Path
 
-from midslice.plan.layout import JOBS, LOGS, MANIFEST_PREFIX, RESULTS, STAGES, STAMP_PREFIX, STORE
+from midslice.plan.layout import (
+    FILES_TO_DEPEND_ON,
+    JOBS,
+    LOGS,
+    MANIFEST_PREFIX,
+    MODEL,
+    RESULTS,
+    STAGES,
+    STAMP_PREFIX,
+    STORE,
+)
 from midslice.stages.workflow import planned_job, planned_publication, requested
 
 # -P keeps the project folder off the import path, where a folder such as dl would pass for a module.
@@ -47,6 +58,14 @@ def gpus(wildcards):
 def stamps_up_to(stage):
     """The files that exist once a stage, and those that lead to it, are current in results/."""
     return STAMPS.get(stage, [])
+
+
+def stamp_of(stage):
+    return stamps_up_to(stage)[-1:]
+
+
+def stage_of(file):
+    return next(stage for files, stage in FILES_TO_DEPEND_ON.items() if re.fullmatch(files, file))
 
 
 def every_stamp():

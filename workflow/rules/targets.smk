@@ -22,3 +22,24 @@ for stage in ("plan", *STAGES):
             stage
         input:
             stamps_up_to(stage),
+
+
+# A user's own rules may name a stage's files as their input. `publish` has written these already,
+# so all that is left is to tell Snakemake when they are current.
+rule current_file:
+    input:
+        lambda wildcards: stamp_of(stage_of(wildcards.file)),
+    output:
+        update("{file}"),
+    wildcard_constraints:
+        file="|".join(FILES_TO_DEPEND_ON),
+    localrule: True
+    shell:
+        "test -e {output:q}"
+
+
+use rule current_file as current_model with:
+    input:
+        stamp_of("model"),
+    output:
+        update(directory(str(MODEL))),

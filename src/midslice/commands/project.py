@@ -33,7 +33,7 @@ GITIGNORE = """\
 !/results/leaderboard.csv
 !/results/metrics.json
 """
-DVCIGNORE = "/private/\n/logs/\n/.midslice/\n/.snakemake/\n.partial-*\n"
+DVCIGNORE = "/private/\n/logs/\n/.midslice/\n/.snakemake/\n.partial-*\n.snakemake_timestamp\n"
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 

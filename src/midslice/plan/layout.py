@@ -46,6 +46,13 @@ STABLE = {
     "finder": ("trained-finder",),
     "predict": ("picks",),
 }
+# The stage behind each file that a user's own rule may take as input, by regular expression.
+FILES_TO_DEPEND_ON = {
+    r"results/(?:leaderboard\.csv|metrics\.json)": "evaluate",
+    r"results/model/(?:model\.json|arrays\.safetensors)": "model",
+    r"(?:results|private)/picks/(?:selections|discs|studies)\.csv": "predict",
+    r"private/picks/[a-z-]+/manifest\.csv": "predict",
+}
 MANIFEST_PREFIX = "job-"
 STAMP_PREFIX = "stamp."
 # Every result is named by a key, and every unfinished file by a prefix.

@@ -20,8 +20,10 @@ from midslice.plan import store
 from midslice.plan.jobs import Job, PlannedJob
 from midslice.plan.layout import (
     FAILURES,
+    FILES_TO_DEPEND_ON,
     JOBS,
     LOCAL,
+    MODEL,
     PARAMS,
     PHANTOMS,
     RESULTS,
@@ -35,7 +37,7 @@ from midslice.settings.file import read_settings
 from midslice.stages.planner import Plan, make_plan
 
 SNAKEMAKE = Path(".snakemake")
-OUR_OUTPUT = re.compile(rf"{STORE}/|{RESULTS}/\w+/{STAMP_PREFIX}".encode())
+OUR_OUTPUTS = [f"{STORE}/.*", f"{RESULTS}/.*/{STAMP_PREFIX}.*", str(MODEL), *FILES_TO_DEPEND_ON]
 STARTUP_SECONDS = 2
 # Cluster nodes differ, and a job that is cut off costs more than one that asked for too much.
 TIME_MARGIN = 4
@@ -77,12 +79,13 @@ def records_elsewhere() -> tempfile.TemporaryDirectory[str] | None:
 
 
 def _clear_traces_of_earlier_runs() -> None:
-    for folder in (SNAKEMAKE / "locks", JOBS, FAILURES):
+    for folder in (SNAKEMAKE / "locks", SNAKEMAKE / "backups" / MODEL, JOBS, FAILURES):
         remove(folder)
     # Snakemake's records of our files would block or repeat finished work. Those of the user's own
     # rules must stay. Each is named by its file's path, in base64.
+    ours = re.compile("|".join(OUR_OUTPUTS).encode())
     for mark in (*SNAKEMAKE.glob("incomplete/*"), *SNAKEMAKE.glob("metadata/*")):
-        if mark.is_file() and OUR_OUTPUT.match(urlsafe_b64decode(mark.name + "==")):
+        if mark.is_file() and ours.fullmatch(urlsafe_b64decode(mark.name + "==")):
             mark.unlink()
     for partial in PHANTOMS.glob(f"{PARTIAL_PREFIX}*"):
         remove(partial)
