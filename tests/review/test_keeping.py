@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from midslice.review.released import keep_released_page
+from midslice.commands.predict import predict
 from tests.support.dicom_files import write_study
 from tests.support.firefox import firefox
-from tests.support.review import SURE, Reader, page_for, read_rows
+from tests.support.review import Reader, read_rows
 
 pytestmark = pytest.mark.slow
 
-# As midslice 0.1.0 wrote it for the studies a and b of `write_study`, with the picks of SURE.
+# As midslice 0.1.0 wrote it for the studies a and b of `write_study`, picked on slices 2, 5 and 8.
 RELEASED = Path(__file__).with_name("released-0.1.0.html.gz")
 ACCEPTED = ["sure L3/L4 2", "sure L4/L5 5", "sure L5/S1 8"]
 
@@ -86,7 +86,8 @@ def test_work_of_the_released_page_opens_after_a_new_run(tab, tmp_path):
     for name in ("a", "b"):
         write_study(tmp_path / "scans" / name)
     out = tmp_path / "picks"
-    out.mkdir()
+    (out / ".progress").mkdir(parents=True)
+    (out / ".progress/run.json").write_text("{}")
     (out / "review.html").write_bytes(gzip.decompress(RELEASED.read_bytes()))
     old = tab()
     old.page.goto((out / "review.html").as_uri())
@@ -94,11 +95,12 @@ def test_work_of_the_released_page_opens_after_a_new_run(tab, tmp_path):
     for key in ["Enter", "ArrowRight", "Enter", "n", "x", "ArrowRight"]:
         old.page.keyboard.press(key)
 
-    keep_released_page(out)
-    (out / "review.html").unlink()
-    page_for(tmp_path / "scans", out)
-    page = page_for(tmp_path / "scans", out, SURE[1:])
+    for review in (False, True):
+        predict(
+            tmp_path / "scans", out, method="geometry", overwrite=True, review=review, workers=1
+        )
+    page = out / "review.html"
     ann = old.visit(page).begin("Ann")
     assert ann.saved() == ["a L3/L4 2", "a L4/L5 6", "a L5/S1 none", "b L4/L5 6"]
-    assert ann.show("b").texts(".badge")[2:] == ["No label", "✓ Labelled", "Selected"]
+    assert ann.show("b").texts(".badge")[2:4] == ["No label", "✓ Labelled"]
     assert tab().visit(page).begin("Bo").saved() == []

@@ -61,6 +61,15 @@ def test_a_clicked_neighbour_of_another_level_is_the_slice_accepted(reader):
 
 
 @slow
+def test_a_click_on_the_sagittal_image_turns_to_that_discs_level(reader):
+    for study in ("sure", "short"):
+        box = reader.show(study).page.locator("#sagittal line.slice >> nth=8").bounding_box()
+        reader.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        reader.use("accept")
+    assert reader.saved() == ["short L5/S1 9", "sure L5/S1 9"]
+
+
+@slow
 def test_a_double_click_or_a_held_key_makes_one_label(reader):
     reader.page.dblclick("#accept")
     assert reader.saved() == ["sure L3/L4 2"]

@@ -58,6 +58,8 @@ def test_a_level_is_shown_between_its_neighbours(reader):
     tiles = [f'.thumbnail[data-value="3,{row}"] canvas' for row in (3, 4, 5)]
     first, second, third = (seen(reader, tile).mean() for tile in tiles)
     assert first + 10 < second < third - 10
+    reader.press("ArrowRight Enter")
+    assert reader.texts(".card .thumbnail")[:3] == ["2 ", "3 ", "4 Other slab"]
 
 
 def test_zoom_pan_brightness_and_contrast(reader):

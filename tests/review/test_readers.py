@@ -83,6 +83,7 @@ def test_two_tables_are_settled_into_one(reader, table):
     assert reader.settle(bo, cy).listed == ["sure", "close"]
     assert reader.texts(".badge")[2:] == ["✓ Agreed", "Readers differ", "Readers differ"]
     assert reader.texts(".card .thumbnail")[3:] == ["5 Bo", "6 Cy", "Bo: not scanned", "8 Cy"]
+    assert reader.texts("#sagittal text") == ["L3/L4", "Bo", "Cy"]
     assert reader.saved("Save anyway") == ["close L4/L5 4", "sure L3/L4 2"]
     reader.click('.thumbnail[data-value="3,5"]').press("Enter").reload().press("n")
     assert reader.saved() == ["close L4/L5 4", "sure L3/L4 2", "sure L4/L5 6", "sure L5/S1 none"]

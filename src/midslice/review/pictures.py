@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -62,6 +62,7 @@ class Description(TypedDict):
     sagittal: list[ShownSeries]
     placed: bool
     heights: list[float]
+    slabs: list[int]
     middle: list[float]
     """A point in the spine, on which the sagittal image opens."""
     discs: list[ShownDisc]
@@ -111,7 +112,7 @@ def write_pictures(result: StudyPicks, slices: list[SlicePair], out: Path, key: 
     axial, sagittal = _axial_images(result, slices), _sagittal_images(result)
     # The sagittal images are moved to where the patient lay for the axial ones.
     movement = result.movement or Movement()
-    every = [shown for series in (*axial.values(), *sagittal.values()) for shown in series if shown]
+    every: list[Shown] = list(filter(None, chain(*axial.values(), *sagittal.values())))
     writer = SheetWriter(out, folder, sum(shown.plane.pixels.size for shown in every), len(every))
     spine, placed = result.spine and movement.move_spine(result.spine), result.study.has_geometry
     in_spine = [disc.back for disc in spine.discs.values()] if spine else []
@@ -123,6 +124,7 @@ def write_pictures(result: StudyPicks, slices: list[SlicePair], out: Path, key: 
         sheets=writer.names,
         placed=placed,
         heights=_rounded([s.position_mm if placed else -step * i for i, s in enumerate(slices)]),
+        slabs=[pair.slab for pair in slices],
         middle=_rounded(np.mean(in_spine or [pair.centre for pair in slices], axis=0)),
         discs=_discs(spine.discs if spine else None),
         other_discs=_discs(spine.other if spine else None),

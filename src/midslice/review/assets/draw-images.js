@@ -64,8 +64,10 @@ function drawSagittal(pictures, rows) {
   const series = seriesNamed(pictures.sagittal, state.sagittalSeries);
   if (!series) return pane.show();
   const tile = series.tiles[state.sagittalSlice];
-  const focus = [onTile(tile, pictures.middle)[0], tile.height / 2];
-  pane.show(pictures, tile, focus, [Math.min(SAGITTAL_WIDTH_MM, tile.width), tile.height]);
+  // Every series is framed as the first is, so that the anatomy stays put when they are switched.
+  const first = pictures.sagittal[0].tiles[0];
+  const focus = inPatient(first, [onTile(first, pictures.middle)[0], first.height / 2]);
+  pane.show(pictures, tile, onTile(tile, focus), [Math.min(SAGITTAL_WIDTH_MM, first.width), first.height]);
   drawControls("sagittal", pictures.sagittal, series.name, state.sagittalSlice, series.tiles.length);
   caption("sagittal", `${state.sagittalSlice + 1} of ${series.tiles.length}`, tile.readable ? "" : "This file could not be read.");
   if (!state.lines) return;
@@ -74,19 +76,22 @@ function drawSagittal(pictures, rows) {
   // A level's line needs no name of its own where it runs through the disc of that name.
   const isAtItsDisc = (row) =>
     discs.some(({ rank, centre }) => rank === row.rank && distanceTo(pictures.slices[row.slice], centre) < AT_A_DISC_MM);
+  const current = rows[state.rank];
+  const disputed = isSettling() && isOpen(current) ? current.offers.filter(({ answer }) => cuts[answer]) : [];
   pane.overlay.append(
     ...cuts.filter(Boolean).map((cut) => line(pane, cut, "slice")),
-    ...rows.filter((row) => cuts[row.slice]).map((row) => levelMark(pane, cuts[row.slice], row, !isAtItsDisc(row))),
+    ...rows.filter((row) => cuts[row.slice]).map((row) => namedLine(pane, cuts[row.slice], toneOf(row), !isAtItsDisc(row) && row.level)),
+    ...disputed.map(({ name, answer }, reader) => namedLine(pane, cuts[answer], "uncertain", name, 60 * reader)),
     ...(cuts[state.slice] ? [line(pane, cuts[state.slice], "shown")] : []),
     ...discs.map((disc) => discMark(pane, disc)),
   );
 }
 
 // The name sits at the front, where angled slices fan out, or where the line enters the pane.
-function levelMark(pane, cut, row, isNamed) {
+function namedLine(pane, cut, tone, name, indent = 0) {
   const [front, back] = cut.map((end) => pane.toPixels(end));
-  const [x, y] = between(front, back, Math.max(0, (6 - front[0]) / (back[0] - front[0] || 1)));
-  return svg("g", { class: toneOf(row) }, line(pane, cut, ""), isNamed && svg("text", { x, y: y - 6 }, row.level));
+  const [x, y] = between(front, back, (indent + Math.max(0, 6 - front[0])) / (back[0] - front[0] || 1));
+  return svg("g", { class: tone }, line(pane, cut, ""), name && svg("text", { x, y: y - 6 }, name));
 }
 
 // The discs under the reader's numbering. `otherRank` is given while the doubt stands.

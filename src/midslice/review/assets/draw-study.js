@@ -33,7 +33,8 @@ function thumbnail(pictures, row, slice, name = "") {
 
 function thumbnails(pictures, row) {
   if (isSettling() && isOpen(row)) return row.offers.map(({ name, answer }) => thumbnail(pictures, row, answer, name));
-  if (row.slice !== null) return [-1, 0, 1].map((step) => thumbnail(pictures, row, row.slice + step));
+  const remark = (slice) => (slice in pictures.slabs && pictures.slabs[slice] !== pictures.slabs[row.slice] ? "Other slab" : "");
+  if (row.slice !== null) return [row.slice - 1, row.slice, row.slice + 1].map((slice) => thumbnail(pictures, row, slice, remark(slice)));
   if (!row.due && row.answer === null) return [button("level", row.rank, { class: "add" }, `Add ${row.level}`)];
   const text = (row.answer ?? row.proposal) === NONE ? "No slice passes through this disc." : "No slice is chosen.";
   return [html("p", {}, text)];
@@ -73,7 +74,7 @@ function notices(study, rows) {
     list.push(notice("uncertain", html("span", {}, study.doubt), study.other && button("otherNumbering", "", {}, html("kbd", {}, "O"), text)));
   }
   const reason = sharedReason(study).replace(study.doubt, "").trim();
-  return reason && !isDone(rows) ? [...list, notice("", reason)] : list;
+  return reason && !isDone(rows) ? [...list, notice(study.concern, reason)] : list;
 }
 
 function levelRemarks(study, { level, pick, answer, offers }) {

@@ -19,8 +19,7 @@ function methodsView(study, rank, shift) {
   const pick = shift && shift === study.other?.shift ? pickAt(study.other.picks, rank) : pickAt(study.picks, rank - shift);
   if (!pick) return {};
   const proposal = pick.slice ?? (pick.status === "not_covered" ? NONE : pick.candidate);
-  const name = pick.slice === null || pick.doubt === "level" ? "Candidate" : "Runner-up";
-  const offers = isSlice(pick.candidate) && pick.candidate !== proposal ? [{ name, answer: pick.candidate }] : [];
+  const offers = isSlice(pick.candidate) && pick.candidate !== proposal ? [{ name: "Candidate", answer: pick.candidate }] : [];
   return { pick, proposal, offers };
 }
 

@@ -99,8 +99,12 @@ function lookAt(slice) {
 function jumpTo(slice) {
   const { heights } = shownPictures();
   const placed = rowsOf(state.study).filter((row) => row.slice !== null);
-  const nearest = least(placed, (row) => Math.abs(heights[row.slice] - heights[slice]));
-  if (currentRow().slice !== null) openLevel(nearest.rank);
+  const away = (row) => Math.abs(heights[row.slice] - heights[slice]);
+  const nearest = least(placed, away);
+  const { answer, proposal, slice: own } = currentRow();
+  // A level that has no slice may yet be given one, but hardly at another level's disc.
+  const isAtAnother = (answer ?? proposal) !== null && nearest && away(nearest) < DISC_DISTANCE_MM / 2;
+  if (own !== null || isAtAnother) openLevel(nearest.rank);
   lookAt(slice);
 }
 
