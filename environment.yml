@@ -37,6 +37,7 @@ dependencies:
   - typer>=0.19
   - pip:
       - highdicom
+      - isal>=1.6
       - python-gdcm
       - snakemake>=9.27
       - snakemake-executor-plugin-slurm

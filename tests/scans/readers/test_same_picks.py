@@ -56,9 +56,9 @@ def check_same_picks(forms):
 
 @pytest.mark.slow
 def test_a_synthetic_cohort(tmp_path):
-    """With angled slabs, continuous stacks and a repeated series."""
+    """With angled slabs, continuous stacks a repeated series and files stored twice."""
     cohort = tmp_path / "cohort"
-    studies = [cohort / write_patient(cohort, index, seed=0).study for index in (0, 2, 6)]
+    studies = [cohort / write_patient(cohort, index, seed=0).study for index in (0, 2, 6, 9)]
     assert len(check_same_picks(picks_in_each_form(studies, tmp_path))) == 0
 
 

@@ -70,6 +70,16 @@ def test_scaled_big_endian_nifti_in_metres(tmp_path, kind):
     assert (*plane.spacing, *plane.origin) == pytest.approx((1, 1, 0, 0, 8))
 
 
+@pytest.mark.parametrize("ending", [".nii", ".mha"])
+def test_repeats_in_one_file_are_read_as_repeats_in_dicom_are(tmp_path, ending):
+    write(tmp_path / f"t2{ending}", sitk.JoinSeries([volume(1), volume(2)]))
+    [study] = studies(tmp_path).values()
+    head = choose_axial(study).slices[0].t2
+    repeat = max((i for s in study.series for i in s.every_image), key=lambda image: image.frame)
+    assert (head.frame_number, repeat.frame_number) == (6, 12) and repeat.origin == head.origin
+    assert (load_image(repeat).pixels == sitk.GetArrayFromImage(volume(2))[5]).all()
+
+
 def test_a_sidecar_tells_the_slices_of_a_volume_of_cubes(tmp_path):
     image = volume(tilt=0)
     image.SetSpacing((1, 1, 1))
@@ -137,7 +147,7 @@ FAULTS = {
     "huge.nii.gz": (lambda d: gzip.compress(patched(d, 42, "3h", 4000, 4000, 999)), "limit"),
     "bomb.nii.gz": (lambda d: gzip.compress(patched(d, 42, "3h", 999, 999, 99)), "100 times"),
     "cut.mha": (lambda data: MHA + b"ElementDataFile = LOCAL\nabc", "cut short"),
-    "time.nii": (lambda data: patched(data, 40, "5h", 4, 12, 10, 3, 2), "2 volumes"),
+    "time.nii": (lambda data: patched(data, 40, "5h", 4, 12, 10, 1, 6), "6 volumes"),
     "negative.nii": (lambda data: patched(data, 42, "h", -7), "damaged"),
     "colour.nii": (lambda data: patched(data, 70, "h", 128), "grey"),
     "nowhere.nii": (lambda data: patched(data, 252, "2h", 0, 0), "where it lies"),

@@ -6,7 +6,6 @@ another, cannot be read in pieces, so it is copied to one nameless temporary fil
 
 import bz2
 import errno
-import gzip
 import io
 import lzma
 import os
@@ -24,6 +23,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, NamedTuple
 
+from isal import igzip, isal_zlib
+
 from midslice.errors import InputError, attempt
 
 MAX_NESTING = 3
@@ -37,14 +38,16 @@ ARCHIVES_KEPT_OPEN = 4
 CHUNK_BYTES = 2**20
 
 _DECOMPRESSORS: dict[tuple[str, ...], Callable[[BinaryIO], Any]] = {
-    (".tar.gz", ".tgz"): gzip.open,
+    (".tar.gz", ".tgz"): igzip.open,
     (".tar.bz2", ".tbz2"): bz2.open,
     (".tar.xz", ".txz"): lzma.open,
 }
 _NOT_READ = (".7z", ".rar", ".tar.zst")
 ARCHIVE_ENDINGS = (".zip", ".tar", *(end for ends in _DECOMPRESSORS for end in ends), *_NOT_READ)
 
-_ENDING = re.compile(rf"(?<=[^/])({'|'.join(map(re.escape, ARCHIVE_ENDINGS))})(?=/|$)", re.I)
+_ENDING = re.compile(
+    rf"(?<=[^/])({'|'.join(map(re.escape, ARCHIVE_ENDINGS))})(?=/|$)", re.IGNORECASE
+)
 _UNPACK = "Unpack it first"
 
 
@@ -91,8 +94,7 @@ def refusal(archive: Path) -> str:
 
 def source_file(path: Path) -> Path:
     """The file on the disk that holds `path`: the outermost archive, or else the path itself."""
-    outermost = (above for above in reversed(path.parents) if is_archive(above) and above.is_file())
-    return next(outermost, path)
+    return next((above for above in _archives_above(path) if above.is_file()), path)
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -127,14 +129,18 @@ def names_in(folder: Path) -> list[str]:
 
 def version(path: Path) -> tuple[int, int, int]:
     """Changes with a file, or with the list of a folder's files. It keeps caches fresh."""
-    now = source_file(path).stat()
+    return _version_on_disk(source_file(path))
+
+
+def _version_on_disk(path: Path) -> tuple[int, int, int]:
+    now = path.stat()
     return now.st_size, now.st_mtime_ns, now.st_ctime_ns
 
 
 def _all_members(archive: Path) -> list[Path]:
     """The limits hold for the whole, or archives within archives would multiply them."""
     found: list[Path] = []
-    unpacked = 0
+    unpacked, source = 0, source_file(archive)
 
     def add(folder: Path, contents: _Contents) -> None:
         nonlocal unpacked
@@ -143,7 +149,7 @@ def _all_members(archive: Path) -> list[Path]:
         _check_count(len(found) + len(contents))
         for name in contents:
             path = folder / name
-            inner = attempt(_contents, path) if is_archive(path) else None
+            inner = attempt(_contents, path, source) if is_archive(path) else None
             if isinstance(inner, _Contents):
                 add(path, inner)
             else:
@@ -151,7 +157,7 @@ def _all_members(archive: Path) -> list[Path]:
 
     with _as_refusal(), open_file(archive) as file:
         packed = file.seek(0, os.SEEK_END)
-    add(archive, _contents(archive))
+    add(archive, _contents(archive, source))
     return found
 
 
@@ -164,32 +170,40 @@ def _member(path: Path) -> _Member:
 
 def _locate(path: Path) -> tuple[_Contents, str]:
     """The innermost archive around the path, and the path's name in that."""
-    archive = source_file(path)
-    if archive == path:
-        return _Contents(), ""
-    contents = _contents(archive)
-    for above in reversed(path.parents[: len(path.parts) - len(archive.parts) - 1]):
-        if is_archive(above) and above.relative_to(archive).as_posix() in contents:
-            archive, contents = above, _contents(above)
-    return contents, path.relative_to(archive).as_posix()
+    contents, name = _Contents(), path.as_posix()
+    start, outermost = 0, None
+    for above in _archives_above(path):
+        end = len(above.as_posix())
+        if name[start:end] in contents if outermost else above.is_file():
+            outermost = outermost or above
+            contents, start = _contents(above, outermost), end + 1
+    return contents, name[start:]
 
 
-def _contents(archive: Path) -> _Contents:
-    source = source_file(archive)
-    if sum(is_archive(Path(part)) for part in archive.relative_to(source).parts) >= MAX_NESTING:
-        raise InputError(f"past the limit of {MAX_NESTING} archives within one another")
+def _archives_above(path: Path) -> list[Path]:
+    """The parents that are named as archives, outermost first. Text is quicker than pathlib."""
+    name = path.as_posix()
+    return [_as_path(name[: m.end()]) for m in _ENDING.finditer(name) if m.end() < len(name)]
+
+
+_as_path = lru_cache(ARCHIVES_KEPT_OPEN)(Path)
+
+
+def _contents(archive: Path, source: Path) -> _Contents:
     with _as_refusal():
-        return _index(archive.absolute(), version(source))
+        return _index(archive.absolute(), _version_on_disk(source))
 
 
 @lru_cache(ARCHIVES_KEPT_OPEN)
 def _index(archive: Path, _version: object) -> _Contents:
-    name = archive.name.lower()
+    name, source = archive.name.lower(), source_file(archive)
+    if sum(is_archive(Path(part)) for part in archive.relative_to(source).parts) >= MAX_NESTING:
+        raise InputError(f"past the limit of {MAX_NESTING} archives within one another")
     if name.endswith(_NOT_READ):
         raise InputError(f"only zip and tar archives are read. {_UNPACK}")
     decompress = next((d for ends, d in _DECOMPRESSORS.items() if name.endswith(ends)), None)
     file = open_file(archive)
-    if decompress or source_file(archive) != archive:
+    if decompress or source != archive:
         with file:
             file = _scratch_copy(file, decompress(file) if decompress else file)
     shared = _SharedFile(file)
@@ -293,7 +307,7 @@ def _as_damage() -> Iterator[None]:
         yield
     except (
         *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, RecursionError),
-        *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+        *(zipfile.BadZipFile, tarfile.TarError, zlib.error, isal_zlib.error, lzma.LZMAError),
     ) as error:
         # gzip and bz2 raise OSError for bad data, with no number.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):

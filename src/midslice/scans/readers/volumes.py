@@ -70,7 +70,8 @@ def read_plane(path: Path, frame: int, coarsest_mm: float | None) -> Plane:
         raise InputError(f"has {len(slices)} slices, so no slice {frame + 1}")
     small = 4 * np.prod(grid.shape) <= MAX_KEPT_BYTES
     stored, slope, intercept = (_small_voxels if small else _large_voxels)(path, now)
-    pixels = np.moveaxis(stored, axis, 0)[frame].T.astype(np.float32)
+    repeat, index = divmod(frame, grid.shape[axis])
+    pixels = np.moveaxis(stored[..., repeat], axis, 0)[index].T.astype(np.float32)
     return slices[frame].with_pixels(pixels * np.float32(slope) + np.float32(intercept))
 
 
@@ -98,8 +99,8 @@ def _slice_axis(grid: Grid, sidecar: Elements) -> int:
     lengths = np.linalg.norm(grid.steps, axis=1)
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise InputError("the volume's voxel size is not valid")
-    if 1 in grid.shape:
-        return 2 - grid.shape[::-1].index(1)
+    if 1 in grid.shape[:3]:
+        return 2 - grid.shape[2::-1].index(1)
     if lengths.max() > MIN_SLICE_STEP_RATIO * np.median(lengths):
         return int(lengths.argmax())
     cosines = sidecar.numbers("ImageOrientationPatientDICOM", 6)
@@ -114,7 +115,7 @@ def _slices(grid: Grid, axis: int) -> list[Geometry]:
     lengths = np.linalg.norm(grid.steps[others], axis=1)
     row, column = grid.steps[others] / lengths[:, None]
     origins = grid.origin + np.arange(grid.shape[axis])[:, None] * grid.steps[axis]
-    if len(origins) > MAX_FRAMES:
+    if len(origins) * grid.shape[3] > MAX_FRAMES:
         raise InputError(f"past the limit of {MAX_FRAMES:,} slices in a file")
     if not (
         np.abs(origins).max() < MAX_COORDINATE_MM
@@ -127,4 +128,4 @@ def _slices(grid: Grid, axis: int) -> list[Geometry]:
     return [
         Geometry(spacing, tuple(origin), tuple(row.tolist()), tuple(column.tolist()), shape=shape)
         for origin in origins.tolist()
-    ]
+    ] * grid.shape[3]

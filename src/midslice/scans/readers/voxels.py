@@ -1,6 +1,5 @@
 """A volume's grid and voxels, from NIfTI through nibabel, or NRRD and MHA through SimpleITK."""
 
-import gzip
 import io
 import math
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
+from isal import igzip
 
 from midslice.arrays import Array
 from midslice.errors import InputError
@@ -21,6 +21,8 @@ from midslice.scans.readers.dicom.elements import MAX_SIDE
 from midslice.scans.readers.volume_names import NIFTI_ENDINGS, SPLIT_ENDINGS, volume_ending
 
 MAX_VOLUME_BYTES = 2**30
+# dcm2niix stacks the repeats of a series in one file. More than these are time or diffusion.
+MAX_REPEATS = 4
 MAX_HEADER_BYTES = 2**24
 TEXT_HEADER_BYTES = 2**20
 CHUNK_BYTES = 2**18
@@ -34,6 +36,7 @@ _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 
 class Grid(NamedTuple):
     shape: tuple[int, ...]
+    """Three axes, and then the number of repeats."""
     steps: Array
     """Row i is the move along axis i from one voxel to the next, in DICOM's coordinates and mm."""
     origin: Array
@@ -57,7 +60,9 @@ def read_voxels(path: Path) -> Voxels:
             import SimpleITK
 
             with _itk_reader(path) as reader:
-                return Voxels(SimpleITK.GetArrayFromImage(reader.Execute()).T)
+                return Voxels(
+                    SimpleITK.GetArrayFromImage(reader.Execute()).T.reshape(_four(reader.GetSize()))
+                )
         with _open_nifti(path) as (header, stream):
             size = _data_bytes(header)
             data = stream.read(size)
@@ -114,7 +119,7 @@ def _open_nifti(path: Path) -> Iterator[tuple[Any, BinaryIO]]:
 
     with open_file(path) as file:
         packed = volume_ending(path) == ".nii.gz"
-        stream = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if packed else file
+        stream = cast(BinaryIO, igzip.open(file)) if packed else file
         start = stream.read(Nifti2Header.sizeof_hdr)
         kind: Any = Nifti2Header if start[4:7] == b"n+2" else Nifti1Header
         header = kind(start[: kind.sizeof_hdr], check=False)
@@ -130,7 +135,11 @@ def _open_nifti(path: Path) -> Iterator[tuple[Any, BinaryIO]]:
 
 
 def _shape(header: Any) -> tuple[int, ...]:
-    return (*map(int, header.get_data_shape()), 1)[:3]
+    return _four(tuple(map(int, header.get_data_shape())))
+
+
+def _four(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return *(*shape, 1)[:3], math.prod(shape[3:])
 
 
 def _data_bytes(header: Any) -> int:
@@ -144,7 +153,7 @@ def _itk_grid(path: Path) -> Grid:
             raise InputError(_NO_POSITION)
         _check_voxels(path, math.prod(reader.GetSize()) * _voxel_bytes(reader))
         steps = np.reshape(reader.GetDirection(), (count, count)) * reader.GetSpacing()
-        return Grid(reader.GetSize()[:3], steps[:3, :3].T, np.array(reader.GetOrigin()[:3]))
+        return Grid(_four(reader.GetSize()), steps[:3, :3].T, np.array(reader.GetOrigin()[:3]))
 
 
 @contextmanager
@@ -211,7 +220,7 @@ def _check_voxels(path: Path, needed: int) -> None:
 def _check_size(shape: tuple[int, ...], voxel_bytes: int) -> None:
     if len(shape) < 2 or min(shape) < 1:
         raise ValueError
-    if (volumes := math.prod(shape[3:])) > 1:
+    if (volumes := math.prod(shape[3:])) > MAX_REPEATS:
         raise InputError(f"holds {volumes} volumes, as a time or diffusion series does")
     if max(shape) > MAX_SIDE or math.prod(shape) * voxel_bytes > MAX_VOLUME_BYTES:
         raise InputError(_too_large())
