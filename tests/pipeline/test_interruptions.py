@@ -1,31 +1,10 @@
 """Kills, a full disk, a second run and edits during a run."""
 
-import os
-import signal
-import subprocess
-import time
-
 import pytest
-
-from tests.support.projects import ENVIRONMENT
 
 pytestmark = pytest.mark.slow
 
 LONGER = {"evaluation.repeats": 12, "grid.reducers": ["full"], "search.evaluations": 20}
-
-
-def launch(project):
-    quiet = subprocess.DEVNULL
-    command = ["snakemake", "--cores", "1"]
-    return subprocess.Popen(
-        command, cwd=project.folder, env=ENVIRONMENT, stderr=quiet, stdout=quiet, process_group=0
-    )
-
-
-def wait_for(process, condition):
-    while not condition():
-        assert process.poll() is None, "the run ended first"
-        time.sleep(0.01)
 
 
 def searches(project):
@@ -47,31 +26,27 @@ def test_a_killed_run_goes_on_from_its_finished_repeats(project, unbroken):
         lambda: searches(project) >= earlier + 3,
     ]
     for moment in moments:
-        process = launch(project)
-        wait_for(process, moment)
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        with project.launched("--cores", 1) as running:
+            running.wait_for(moment)
     finished = searches(project) - earlier
     assert 3 <= finished < 12
     assert project.snakemake("search").computed == {"search": 12 - finished}
 
     (old_stamp,) = project.folder.glob("results/evaluate/stamp.*")
-    process = launch(project)
-    wait_for(process, lambda: not old_stamp.exists())
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    with project.launched("--cores", 1) as running:
+        running.wait_for(lambda: not old_stamp.exists())
     project.snakemake()
     assert project.results() == unbroken
 
 
 def test_a_run_ignores_an_edit_and_refuses_a_second_run(project, unbroken):
     earlier = searches(project.set(LONGER))
-    process = launch(project)
-    wait_for(process, lambda: searches(project) > earlier)
-    project.set({"search.evaluations": 2, "selection.confidence": 0.1})
+    with project.launched("--cores", 1) as running:
+        running.wait_for(lambda: searches(project) > earlier)
+        project.set({"search.evaluations": 2, "selection.confidence": 0.1})
 
-    assert "Another run is working in this folder" in project.snakemake(status=None).output
-    assert process.wait() == 0
+        assert "Another run is working in this folder" in project.snakemake(status=None).output
+        assert running.process.wait() == 0
     assert project.results() == unbroken
 
 

@@ -1,6 +1,5 @@
 """What the manual tells a newcomer to do, done."""
 
-import re
 import shutil
 import sys
 
@@ -8,13 +7,10 @@ import numpy as np
 import pytest
 
 from tests.support.generated import ROOT
-from tests.support.projects import TINY, Project, run
+from tests.support.manual import blocks
+from tests.support.projects import TINY, Project, read_rows, run
 
 pytestmark = pytest.mark.slow
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 def test_the_extension_examples_run(tmp_path):
@@ -61,3 +57,19 @@ def test_a_wheel_runs_the_main_job_offline_outside_the_checkout(origin, tmp_path
     project.set(TINY | {"data.root": origin / "../scans"}).snakemake()
 
     assert project.results() == origin.results()
+
+
+def test_the_commands_of_the_pages_on_projects_run(origin, tmp_path):
+    for page in ("own-data", "papers", "experiments"):
+        folder = tmp_path / page
+        shutil.copytree(origin / "../scans/01_MRI_Data/0001", folder / "scans")
+        run("bash", "-ec", "".join(blocks(f"docs/{page}.md", "sh")), cwd=folder)
+    assert len(read_rows(folder / "archive/results/picks/selections.csv")) == 5
+
+    (folder / "scans").chmod(0o755)
+    (folder / "scans/broken.zip").write_bytes(b"no archive")
+    (folder / "Snakefile").write_text(blocks("docs/experiments.md", "python")[1])
+    run("snakemake", "--cores", 1, cwd=folder)
+    assert {"selected", "failed"} <= {
+        r["status"] for r in read_rows(folder / "picks/selections.csv")
+    }

@@ -2,7 +2,9 @@ import pytest
 
 from midslice.errors import InputError
 from midslice.settings.file import PRESETS, preset_names, preset_text, read_settings
+from midslice.settings.project import Settings
 from tests.support.generated import generated
+from tests.support.manual import blocks
 
 
 @pytest.fixture
@@ -55,3 +57,10 @@ def test_the_settings_page_is_current():
         # params.yaml is there to be edited.
         if path.suffix == ".md":
             assert path.read_text() == text, "run `make docs`"
+
+
+@pytest.mark.parametrize("page", ["own-data", "experiments"])
+def test_the_manuals_settings_are_valid(page, tmp_path):
+    for block in blocks(f"docs/{page}.md", "yaml"):
+        (tmp_path / "params.yaml").write_text(block)
+        assert read_settings(tmp_path / "params.yaml") != Settings()

@@ -5,9 +5,12 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -84,6 +87,21 @@ class Work:
 
 
 @dataclass
+class Running:
+    process: subprocess.Popen
+    log: Path
+
+    def wait_for(self, condition):
+        while not condition():
+            assert self.process.poll() is None, f"The run ended first:\n{self.output}"
+            time.sleep(0.01)
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+
+@dataclass
 class Project:
     folder: Path
     environment: dict = field(default_factory=dict)
@@ -120,6 +138,21 @@ class Project:
 
     def snakemake(self, *arguments, cores=2, status=0):
         return self.work("snakemake", *arguments, "--cores", cores, status=status)
+
+    @contextmanager
+    def launched(self, *arguments):
+        """Snakemake in the background. If it outlives the block, it is killed with its jobs."""
+        log, command = self.folder.with_suffix(".log"), ["snakemake", *map(str, arguments)]
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                command, cwd=self.folder, env=ENVIRONMENT, stdout=file, stderr=file, process_group=0
+            )
+        try:
+            yield Running(process, log)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
     def repro(self):
         return self.work("dvc", "repro")

@@ -44,8 +44,8 @@ def store_cohort(
     left_out = [f"{study.name}: {study.reason}" for study in cohort.left_out]
     lack_t1 = sum(T2_ALONE in study.reason for study in cohort.left_out)
     advice = (
-        f"Studies with no axial T1: {lack_t1:,}. To train on T2 alone, set reading.sequences to t2 "
-        "in params.yaml:\n  reading:\n    sequences: t2"
+        f"Studies with no axial T1: {lack_t1:,}. To train on T2 alone, set reading.sequences to "
+        "t2 in params.yaml:\n  reading:\n    sequences: t2"
     )
     if not cohort.studies:
         problem = listed(f"{files.root} holds no labelled study to train on.", left_out)
