@@ -21,6 +21,11 @@ def covers(estimate, truth):
     return estimate.low <= truth <= estimate.high
 
 
+def check_coverage(held):
+    print(f"Coverage: {np.mean(held, axis=0).min():.3f} to {np.mean(held, axis=0).max():.3f}")
+    assert np.mean(held, axis=0).min() >= ENOUGH
+
+
 class Pictures:
     """Two images per patient, on a line. They share the patient's own offset from the class."""
 
@@ -72,7 +77,7 @@ def test_intervals_of_image_metrics_and_their_differences_cover_the_truth(fixed,
                 for metric, ours, theirs in zip(IMAGE_METRICS.values(), *truths, strict=True)
             ]
         )
-    assert np.mean(held, axis=0).min() >= ENOUGH
+    check_coverage(held)
 
 
 def picks(rng, patients, slipped, miscounted, declined=0.02):
@@ -98,7 +103,7 @@ def test_intervals_of_disc_metrics_cover_the_truth(patients, slipped, miscounted
         sample = disc_sample([picks(rng, patients, slipped, miscounted)])
         found = map(sample.estimate, DISC_METRICS.values())
         held.append(list(map(covers, found, truths)))
-    assert np.mean(held, axis=0).min() >= ENOUGH
+    check_coverage(held)
 
 
 @pytest.mark.parametrize("fixed", [True, False])
@@ -119,5 +124,6 @@ def test_equal_methods_rarely_get_a_verdict_and_a_poor_one_does(fixed):
         )
         false.append(any(one.verdict != "no clear difference" for one in equals))
         found.append(poor.verdict == "worse")
+    print(f"False verdicts: {np.mean(false):.3f}. The poor method found: {np.mean(found):.3f}")
     assert np.mean(false) <= 1 - ENOUGH
     assert np.mean(found) > 0.75

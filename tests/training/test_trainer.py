@@ -28,7 +28,7 @@ def test_the_test_set_and_the_folds_that_ran_are_scored(tmp_path, folds):
     rows = np.concatenate([task.split.test, *(f.held_out for f in task.split.folds[:folds])])
     assert set(np.flatnonzero(~np.isnan(predictions.scores).any(axis=1))) == set(rows)
     assert np.mean(predictions.scores[rows].argmax(axis=1) == labels[rows]) > 0.9
-    assert len(predictions.details["curves"]) == folds
+    assert len(predictions.curves) == folds
 
 
 def test_test_images_do_not_affect_the_network(tmp_path):
@@ -47,7 +47,7 @@ def test_finished_work_is_read_back(tmp_path, monkeypatch, folds):
     monkeypatch.delattr(trainer_module, "train")
     _, again = finished(task, folds)
     np.testing.assert_array_equal(again.scores, first.scores)
-    assert again.details == first.details
+    assert again.curves == first.curves
 
 
 def test_a_frozen_prefix_runs_once_for_all_trials_with_the_same_result(tmp_path, monkeypatch):

@@ -62,6 +62,10 @@ class Audit:
         return self.studies[disc.study].study.scanner or "unknown"
 
     @property
+    def used_finder(self) -> bool:
+        return bool(self.methods.keys() & {"sagittal", "model+sagittal"})
+
+    @property
     def synthetic(self) -> bool:
         return any(one.study.synthetic for one in self.studies.values())
 

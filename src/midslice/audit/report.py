@@ -21,6 +21,7 @@ from midslice.report.provenance import (
 from midslice.report.words import SYNTHETIC, counted, joined, percent, with_interval
 
 PSEUDONYMS = "Names are pseudonyms. The column pseudonym of selections.csv maps them back."
+UNREADABLE = "A labelled study counts as used even if it cannot be read: its discs are misses."
 METHODS = {
     "sagittal": "the network that finds the discs on the sagittal series",
     "geometry": "geometry, which takes the middle slice of each slab",
@@ -40,10 +41,12 @@ def audit_report(audit: Audit, comparison: Comparison, run: Run | None) -> Repor
         results = discs.section(comparison)
         if len(scanners := comparison.by(audit.scanner)) > 1:
             results.parts.append(discs.grouped("scanners", "Scanner", scanners))
+        by_status = audit.comparison(with_geometry=False).by(lambda disc: disc.status)
+        results.parts.append(discs.grouped("statuses", "Status", by_status))
         sections = [
             results,
             misses.section([audit.picks], views(audit), marks),
-            Section("Data", flow.parts(counts, PSEUDONYMS)),
+            Section("Data", [*flow.parts(counts, PSEUDONYMS), UNREADABLE]),
             Section(
                 "Methods, for a paper",
                 [
@@ -100,7 +103,7 @@ def _methods(
     version = f" {run.midslice}" if run and "midslice" in run.model_fields_set else ""
     yield f"The mid-height axial slices [1] of {joined(levels)} were picked with midslice{version}."
     yield _picked_by(audit, run)
-    if run and audit.methods.keys() & {"sagittal", "model+sagittal"}:
+    if run and audit.used_finder:
         yield f"On the sagittal series, the target was {TARGETS[run.at]}."
         if run.finder:
             yield f"The finder had a site's own weights (SHA-256 {run.finder[:12]})."

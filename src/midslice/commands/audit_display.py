@@ -22,6 +22,7 @@ def show_score(measured: "Score") -> None:
     # Geometry is no baseline for itself, nor where it picks nothing.
     baseline = not measured.by_geometry and measured.rows[1]["undecided"] < 1
     shown = [row for row in measured.rows if row["way"] == "picks" or baseline]
+    shown = [row for row in shown if "all" in (row["scanner"], row["level"])]
     for scanner, own in groupby(shown, key=lambda row: row["scanner"]):
         say(f"Scanner: {scanner}", "bold")
         rows = (

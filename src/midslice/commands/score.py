@@ -15,6 +15,7 @@ from midslice.commands.reading import reading_from
 from midslice.errors import InputError, listed
 from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND
 from midslice.evaluation.statistics import bounded
+from midslice.report.words import FINDER_KNOWS_THEM
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -151,6 +152,8 @@ def score(
         found.notes.append(f"These are the method's own picks, from {AUTOMATIC}, before review.")
     if cohort.source == "rsna" and run and run.at != "canal":
         found.notes.append(NOT_AT_THE_CANAL)
+    if cohort.public_layout and not found.synthetic and found.used_finder:
+        found.notes.append(FINDER_KNOWS_THEM)
 
     by_geometry = _made_by_geometry(found, run)
     comparison = found.comparison(with_geometry=not by_geometry)

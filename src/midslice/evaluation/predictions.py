@@ -1,7 +1,10 @@
 """What every method writes for one repeat. Metrics, statistics and the report read nothing else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
+
+from pydantic import TypeAdapter
 
 from midslice.arrays import Array, Arrays
 from midslice.entries import Hyperparameters
@@ -36,6 +39,32 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Epoch:
+    loss: float
+    error: float
+    validation_loss: float | None = None
+    validation_error: float | None = None
+
+
+Ending: TypeAlias = Literal["finished", "stopped early", "hopeless", "diverged"]
+
+
+@dataclass(frozen=True)
+class History:
+    curve: list[Epoch]
+    kept: int
+    """The number, from 1, of the epoch whose weights the network has."""
+    ending: Ending
+
+    @classmethod
+    def from_json(cls, record: object) -> "History":
+        return _HISTORY.validate_python(record)
+
+
+_HISTORY = TypeAdapter(History)
+
+
+@dataclass(frozen=True)
 class Predictions:
     scores: Array
     """float32, one row per image of the image set and one column per class; higher is likelier.
@@ -47,7 +76,10 @@ class Predictions:
     """One minus the chosen trial's validation error. Winners are chosen by this."""
     hyperparameters: Hyperparameters = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)
-    """Plain JSON for the method's own part of the report. No timings: results are compared."""
+    details: Mapping[str, object] = field(default_factory=dict)
+    """Plain JSON for the method's own part of the report, typed in its `records` module. It holds
+    no timings, since results are compared."""
     arrays: Arrays = field(default_factory=dict)
     """Small arrays for the same purpose."""
+    curves: list[History] = field(default_factory=list)
+    """A network's learning curve in each fold that validated it."""

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from midslice.evaluation.comparison import Comparison
-from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND
+from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND, WRONG_LEVEL_MM
 from midslice.report.parts import (
     COLOURS,
     MUTED,
@@ -56,6 +56,10 @@ TASK = (
     "The task is to pick, in a lumbar spine MRI study, the axial slice through the mid-height of "
     "each intervertebral disc."
 )
+INTERVAL = {
+    "95% interval": "It resamples whole patients, and allows for one more patient whose "
+    "levels are all miscounted. So with few patients it is wide, even where nothing was missed."
+}
 MOST_REVIEWED = 0.8
 
 
@@ -64,7 +68,7 @@ def tiles(comparison: Comparison) -> list[Tile]:
     for metric, unit in (
         ("exact", "of discs"),
         ("within_one", "of discs"),
-        ("wrong_level", "of discs"),
+        ("wrong_level", f"of discs: over {WRONG_LEVEL_MM:g} mm off"),
         ("error_mm", "mean over the picks"),
     ):
         if (estimate := comparison.estimate(metric)) is None:
@@ -111,7 +115,7 @@ def section(comparison: Comparison, threshold: float | None = None) -> Section:
             ["Strategy", *(NAMES[metric] for metric in DISC_METRICS)],
             _rows(comparison),
         ),
-        Terms({NAMES[metric]: MEANINGS[metric] for metric in DISC_METRICS}),
+        Terms({NAMES[metric]: MEANINGS[metric] for metric in DISC_METRICS} | INTERVAL),
     ]
     if comparison.gains:
         rows: list[list[Cell]] = [

@@ -1,11 +1,12 @@
 """What a report is made of. The page escapes all text."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
-
-from matplotlib.figure import Figure as Drawing
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from midslice.evaluation.statistics import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
 
 INK = "#1f2933"
 MUTED = "#7b8794"
@@ -37,7 +38,7 @@ class Figure:
     """Shown on the page, and written to figures/NAME.svg."""
 
     name: str
-    drawing: Drawing | str
+    drawing: "Drawing | str"
     """Or finished SVG, which must bear the report's mark itself."""
     caption: str
 
@@ -120,6 +121,8 @@ class Report:
     """When it was written, and by which version."""
 
 
-def drawing(height: float = 3.2, width: float = WIDTH_INCHES) -> Drawing:
+def drawing(height: float = 3.2, width: float = WIDTH_INCHES) -> "Drawing":
     """An empty figure, in inches. Make it within `page.style()`."""
+    from matplotlib.figure import Figure as Drawing
+
     return Drawing(figsize=(width, height), layout="constrained")

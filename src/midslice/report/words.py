@@ -42,6 +42,11 @@ MODEL_LABELLED = (
     "The data is model-labelled: the labels are the sagittal finder's picks, except where reviewed "
     "labels replaced them. Every figure is agreement with those labels, which can be wrong."
 )
+FINDER_KNOWS_THEM = (
+    "The labels are in the layout of the public Lumbar Spine MRI Dataset. The sagittal finder that "
+    "comes with midslice was trained on most of that set's patients, so on those its figures are "
+    "too good."
+)
 DIFFERENCE_COLUMNS = ["Difference (points)", "p", "Verdict"]
 
 _AGREEMENT = {

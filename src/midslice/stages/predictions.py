@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from midslice.evaluation.predictions import Combination, Predictions, Trial
+from midslice.evaluation.predictions import Combination, History, Predictions, Trial
 from midslice.evaluation.results import Result
 from midslice.records import prefixed, read_arrays, read_metadata, record_bytes, under
 
@@ -25,6 +25,7 @@ def predictions_record(
         "hyperparameters": found.hyperparameters,
         "trials": [asdict(trial) for trial in found.trials],
         "details": found.details,
+        "curves": [asdict(history) for history in found.curves],
         "capped": capped,
     }
     arrays = {
@@ -48,6 +49,7 @@ def read_predictions(path: Path) -> Predictions:
         trials,
         metadata["details"],
         extra,
+        list(map(History.from_json, metadata["curves"])),
     )
 
 

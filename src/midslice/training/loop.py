@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from midslice.arrays import Array
+from midslice.evaluation.predictions import Ending, Epoch, History
 from midslice.training.checkpoints import read_group, read_record, write_checkpoint
 from midslice.training.frozen import changing_state, set_training_mode
 from midslice.training.inputs import batch_of
@@ -45,28 +46,7 @@ class Recipe:
     """Changes a training batch, drawing from torch's own generator."""
 
 
-@dataclass(frozen=True)
-class Epoch:
-    loss: float
-    error: float
-    validation_loss: float | None = None
-    validation_error: float | None = None
-
-
-Ending: TypeAlias = Literal["finished", "stopped early", "hopeless", "diverged"]
 Hopeless: TypeAlias = Callable[[Sequence[Epoch]], bool]
-
-
-@dataclass(frozen=True)
-class History:
-    curve: list[Epoch]
-    kept: int
-    """The number, from 1, of the epoch whose weights the network has."""
-    ending: Ending
-
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "History":
-        return cls([Epoch(**epoch) for epoch in record["curve"]], record["kept"], record["ending"])
 
 
 def train(

@@ -3,13 +3,13 @@
 A method is a module with two functions:
 
     run(task: Task, variant: Variant) -> Trained
-    restore(description: dict, weights: Arrays, device: str) -> Scorer
+    restore(description, weights: Arrays, device: str) -> Scorer
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from midslice.arrays import Array, Arrays
 from midslice.evaluation.predictions import Predictions
@@ -46,7 +46,7 @@ class Task:
 @dataclass(frozen=True)
 class Trained:
     predictions: Predictions
-    description: dict[str, Any] = field(default_factory=dict)
+    description: Mapping[str, object] = field(default_factory=dict)
     """Plain JSON from which `restore` rebuilds the network, offline."""
     weights: Arrays = field(default_factory=dict)
     """The final network's. Needed only when the split has no test images."""

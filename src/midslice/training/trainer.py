@@ -19,12 +19,12 @@ from torch import Tensor, nn
 
 from midslice.arrays import Array
 from midslice.errors import InputError
-from midslice.evaluation.predictions import Predictions
+from midslice.evaluation.predictions import History, Predictions
 from midslice.evaluation.splits import Fold
 from midslice.training.checkpoints import read_group, read_record, write_checkpoint
 from midslice.training.frozen import FrozenOutputs, changing_state
 from midslice.training.inputs import View, keep_near
-from midslice.training.loop import History, Hopeless, Recipe, train
+from midslice.training.loop import Hopeless, Recipe, train
 from midslice.training.running import Hardware, probabilities
 from midslice.training.task import Task
 
@@ -112,7 +112,7 @@ class Trainer:
         return Validated(candidate, float(np.mean(np.array(errors))), histories, scores)
 
     def finish(self, chosen: Validated) -> tuple[nn.Module, Predictions]:
-        """The final network and its predictions, whose details hold the learning `curves`.
+        """The final network and its predictions.
 
         With one fold, that fold's network is the final one. With more, a network is fitted on all
         training rows for the folds' median number of epochs.
@@ -133,8 +133,7 @@ class Trainer:
             error, scores = self._cross_validate(refit)
         if len(test):
             scores[test] = probabilities(*self._shorten(network, candidate), test, self.hardware)
-        details = {"curves": [asdict(history) for history in chosen.histories]}
-        return network.eval(), Predictions(scores, 1 - error, details=details)
+        return network.eval(), Predictions(scores, 1 - error, curves=chosen.histories)
 
     def _cross_validate(self, candidate: Candidate) -> tuple[float, Array]:
         """The error over all folds, as the frozen-feature search takes it, and the scores.

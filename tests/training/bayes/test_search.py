@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from midslice.evaluation.predictions import Epoch, History
 from midslice.settings.bayes import Bayes
 from midslice.training.bayes.augment import Augmentation
 from midslice.training.bayes.search import is_hopeless, search, search_space, winner
-from midslice.training.loop import Epoch, History
 from midslice.training.trainer import Validated
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from midslice.entries import Hyperparameters
 from midslice.evaluation.predictions import Predictions
 from midslice.report.experiment.contents import NetworkRow
 from midslice.report.parts import COLOURS, INK, Cell, Figure, Part, Section, Share, Table, drawing
+from midslice.training.bayes.records import BayesDetails
 
 PANELS_ACROSS = 4
 HYPERPARAMETERS = {
@@ -62,6 +64,10 @@ def one_against_rest(accuracy: float, classes: int) -> float:
     return 1 - 2 * (1 - accuracy) / classes
 
 
+def _details(found: Predictions) -> BayesDetails:
+    return cast(BayesDetails, found.details)
+
+
 def _by_backbone(rows: Sequence[NetworkRow]) -> dict[str, list[NetworkRow]]:
     groups = defaultdict(list)
     for row in rows:
@@ -95,7 +101,7 @@ def _scores(rows: Sequence[NetworkRow], classes: int) -> Table:
 def _parameters(rows: Sequence[NetworkRow], classes: int) -> Table:
     cells: list[list[Cell]] = []
     for row in rows:
-        details = row.first.details
+        details = _details(row.first)
         counts = [details["parameters"][part] for part in ("backbone", "whole", "trained")]
         halves = _halves(row.first.hyperparameters)
         cells.append([row.backbone, row.learner, details["input_size"], halves, *counts])
@@ -119,8 +125,8 @@ def _trials(searches: Sequence[NetworkRow]) -> Table:
                     [
                         *(row.backbone, row.learner, repeat, number + 1),
                         *(tried[name] for name in HYPERPARAMETERS),
-                        *(_halves(tried), found.details["epochs_run"][number], 1 - trial.error),
-                        "chosen" if number == found.details["chosen_trial"] else trial.note,
+                        *(_halves(tried), _details(found)["epochs_run"][number], 1 - trial.error),
+                        "chosen" if number == _details(found)["chosen_trial"] else trial.note,
                     ]
                 )
     return Table(
@@ -182,12 +188,12 @@ def _learning_curves(rows: Sequence[NetworkRow]) -> Figure:
     leaders = [_leader(group) for group in _by_backbone(rows).values()]
     figure, panels = _panels(len(leaders), "Epoch", "Score")
     for panel, row in zip(panels, leaders, strict=True):
-        history = row.first.details["curves"][0]
-        epochs = range(1, len(history["curve"]) + 1)
+        history = row.first.curves[0]
+        epochs = range(1, len(history.curve) + 1)
         for key, label, colour in (("error", "training", 0), ("validation_error", "validation", 1)):
-            scores = [1 - epoch[key] for epoch in history["curve"]]
+            scores = [1 - getattr(epoch, key) for epoch in history.curve]
             panel.plot(epochs, scores, marker=".", color=COLOURS[colour], label=label)
-        panel.axvline(history["kept"], color=INK, linestyle=":", label="epoch kept")
+        panel.axvline(history.kept, color=INK, linestyle=":", label="epoch kept")
         panel.set_title(f"{row.backbone}\n{row.learner}")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return Figure(
@@ -203,7 +209,7 @@ def _feature_maps(row: NetworkRow) -> Figure:
     figure = drawing(height=3.0)
     picture, rest = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, 3])[0]
     picture.subplots(subplot_kw={"xlabel": "Input"}).imshow(
-        row.image(row.first.details["shown_row"])
+        row.image(_details(row.first)["shown_row"])
     )
     grid = rest.subplots(len(DEPTHS), max(len(maps[depth]) for depth in DEPTHS), squeeze=False)
     for panels, (depth, label) in zip(grid, DEPTHS.items(), strict=True):

@@ -1,6 +1,7 @@
 """The fuzzy method's section: the rules, the sizes that they led to, and whether these helped."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -11,6 +12,7 @@ from midslice.report.experiment.contents import NetworkRow
 from midslice.report.parts import COLOURS, INK, Cell, Figure, Part, Section, Share, Table, drawing
 from midslice.report.words import DIFFERENCE_COLUMNS, difference_cells
 from midslice.training.fuzzy.inference import System, membership
+from midslice.training.fuzzy.records import FuzzyDetails
 
 COMPARED = [
     ("sized", "start"),
@@ -35,11 +37,15 @@ def section(network_rows: Sequence[NetworkRow], classes: list[str]) -> Section:
     if pairs := [(rows[a], rows[b]) for a, b in COMPARED if a in rows and b in rows]:
         parts.append(_comparison(pairs))
     if "sized" in rows:
-        system = System(**rows["sized"].first.details["system"])
+        system = System(**_details(rows["sized"].first)["system"])
         parts += [_memberships(system), _surface(system), _path(rows["sized"].first)]
     if searches := [row for row in network_rows if row.learner != "start"]:
         parts.append(_progress(searches))
     return Section("CNN sized by fuzzy rules", [*parts, _steps(network_rows)])
+
+
+def _details(found: Predictions) -> FuzzyDetails:
+    return cast(FuzzyDetails, found.details)
 
 
 def _scores(rows: Sequence[NetworkRow]) -> Table:
@@ -54,7 +60,7 @@ def _scores(rows: Sequence[NetworkRow]) -> Table:
                 float(np.std(accuracy, ddof=1)) if len(accuracy) > 1 else None,
                 row.repeats.mean("kappa"),
                 float(np.mean([len(found.trials) for found in row.predictions])),
-                round(np.mean([found.details["parameters"] for found in row.predictions])),
+                round(np.mean([_details(found)["parameters"] for found in row.predictions])),
             ]
         )
     columns = ["learner", "runs", Share("accuracy"), Share("deviation"), "kappa"]
@@ -112,7 +118,7 @@ def _surface(system: System) -> Figure:
 
 
 def _path(found: Predictions) -> Figure:
-    trials, details = found.trials, found.details
+    trials, details = found.trials, _details(found)
     steps = np.arange(1, len(trials) + 1)
     figure = drawing(height=3.0)
     sizes, accuracy = figure.subplots(1, 2, width_ratios=[3, 2])
@@ -157,7 +163,7 @@ def _steps(rows: Sequence[NetworkRow]) -> Table:
     for row in rows:
         for repeat, found in enumerate(row.predictions, start=1):
             for step, trial in enumerate(found.trials, start=1):
-                ending = found.details.get("ending", "") if step == len(found.trials) else ""
+                ending = _details(found)["ending"] if step == len(found.trials) else ""
                 chosen = "chosen" if trial.hyperparameters == found.hyperparameters else ""
                 sizes = [int(trial.hyperparameters[name]) for name in layers]
                 note = ", ".join(filter(None, (chosen, trial.note, ending)))

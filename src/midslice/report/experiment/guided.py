@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
+from midslice.evaluation.predictions import Predictions
 from midslice.evaluation.statistics import Difference, allowing_for_their_number
 from midslice.report.experiment.contents import NetworkRow
 from midslice.report.parts import (
@@ -21,6 +22,7 @@ from midslice.report.parts import (
     drawing,
 )
 from midslice.report.words import DIFFERENCE_COLUMNS, difference_cells, in_points
+from midslice.training.guided.records import GuidedDetails, GuidedOptions
 
 Pair: TypeAlias = tuple[NetworkRow, NetworkRow]
 
@@ -52,13 +54,17 @@ def section(rows: Sequence[NetworkRow], classes: list[str]) -> Section:
     parts += [_image_table(row, classes) for row in _distinct(choosing, (*IMAGE_MEASURE, "keep"))]
     scoring = [row for row in rows if "sign" in _options(row)]
     parts += [_layer_chart(row) for row in _distinct(scoring, ("sign", "divergence"))]
-    if tuning := [row for row in rows if row.first.details.get("tuned")]:
+    if tuning := [row for row in rows if _details(row.first)["tuned"]]:
         parts.append(_layer_table(tuning))
     return Section("Texture-guided transfer", parts)
 
 
-def _options(row: NetworkRow) -> dict[str, Any]:
-    return row.first.details["options"]
+def _details(found: Predictions) -> GuidedDetails:
+    return cast(GuidedDetails, found.details)
+
+
+def _options(row: NetworkRow) -> GuidedOptions:
+    return _details(row.first)["options"]
 
 
 def _file_name(*words: str) -> str:
@@ -70,7 +76,7 @@ def _distinct(rows: Sequence[NetworkRow], keys: Sequence[str]) -> Iterator[Netwo
     """The first row with each backbone and values of these options."""
     seen = set()
     for row in rows:
-        identity = (row.backbone, *(_options(row)[key] for key in keys))
+        identity = (row.backbone, *(_options(row).get(key) for key in keys))
         if identity not in seen:
             seen.add(identity)
             yield row
@@ -199,7 +205,7 @@ def _image_table(row: NetworkRow, classes: list[str]) -> Table:
 
 
 def _layer_chart(row: NetworkRow) -> Figure:
-    scores, tuned = (row.first.details[key] for key in ("layer_divergences", "tuned"))
+    scores, tuned = _details(row.first)["layer_divergences"], _details(row.first)["tuned"]
     figure = drawing(height=2.6)
     axes = figure.subplots()
     colours = [COLOURS[0] if name in tuned else "#cbd2d9" for name, _ in scores]
@@ -215,7 +221,7 @@ def _layer_chart(row: NetworkRow) -> Figure:
 
 def _layer_table(rows: Sequence[NetworkRow]) -> Table:
     repeats = Counter(
-        (row.backbone, row.learner, ", ".join(found.details["tuned"]))
+        (row.backbone, row.learner, ", ".join(_details(found)["tuned"]))
         for row in rows
         for found in row.predictions
     )

@@ -7,6 +7,7 @@ from midslice.report.experiment.contents import Contents
 from midslice.report.experiment.names import described
 from midslice.report.parts import Opening, Tile
 from midslice.report.words import (
+    FINDER_KNOWS_THEM,
     MODEL_LABELLED,
     NAMES,
     SLICE_PAPER,
@@ -24,11 +25,6 @@ ONLY_LEAKY = (
 NO_PATIENTS = (
     "Split by image: the data does not name every picture's patient. If one person gave several, "
     "the figures are too good."
-)
-FINDER_KNOWS_THEM = (
-    "The labels are in the layout of the public Lumbar Spine MRI Dataset. The sagittal finder that "
-    "comes with midslice was trained on most of that set's patients, so on those the figures that "
-    "use it are too good. Cite the axial model alone, from the table below."
 )
 PICKERS = {
     "both": "The model together with the sagittal disc finder",
@@ -63,7 +59,7 @@ def opening(contents: Contents) -> Opening:
     warnings = {
         SYNTHETIC: metadata.synthetic,
         MODEL_LABELLED: metadata.model_labelled,
-        FINDER_KNOWS_THEM: metadata.public_layout
+        f"{FINDER_KNOWS_THEM} Cite the axial model alone.": metadata.public_layout
         and not metadata.synthetic
         and "finder" in choices.strategies,
         ONLY_LEAKY: contents.leaky,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import cast
 
 import torch
 
@@ -15,6 +15,7 @@ from midslice.settings.section import Variant
 from midslice.training.bayes.augment import Augmentation
 from midslice.training.bayes.maps import feature_maps
 from midslice.training.bayes.network import count_parameters, load_backbone
+from midslice.training.bayes.records import BayesDetails, BayesNetwork, BayesOptions
 from midslice.training.bayes.search import search, winner
 from midslice.training.frozen import learns
 from midslice.training.inputs import View, batch_of
@@ -25,7 +26,7 @@ from midslice.training.trainer import Trainer, Validated
 
 
 def run(task: Task, variant: Variant) -> Trained:
-    options = variant.options
+    options = cast(BayesOptions, variant.options)
     view = View(options["input_size"], options["greyscale"])
     weights = fetch_weights(backbone_entry(variant.backbone), task.weights_file)
     backbone = load_backbone(variant.backbone, weights, view.size)
@@ -50,7 +51,7 @@ def run(task: Task, variant: Variant) -> Trained:
 
     # The last class, because the first is often the one with nothing to see.
     shown_row = int(task.split.train[task.labels[task.split.train].argmax()])
-    details = {
+    details: BayesDetails = {
         "input_size": view.size,
         "parameters": {
             "backbone": count_parameters(backbone.early, backbone.late),
@@ -65,23 +66,22 @@ def run(task: Task, variant: Variant) -> Trained:
         predictions,
         hyperparameters=trials[chosen].hyperparameters,
         trials=trials,
-        details=predictions.details | details,
+        details=details,
         arrays=feature_maps(
             network, batch_of(trainer.images, torch.tensor([shown_row]), task.device)
         ),
     )
-    description = {
+    description: BayesNetwork = {
         "backbone": variant.backbone,
         "input_size": view.size,
         "greyscale": view.greyscale,
         "classes": len(task.classes),
-        # The key under which saved models hold the hyperparameters.
         "point": predictions.hyperparameters,
     }
     return Trained(predictions, description, {} if len(task.split.test) else weights_of(network))
 
 
-def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer:
+def restore(description: BayesNetwork, weights: Arrays, device: str) -> Scorer:
     view = View(description["input_size"], description["greyscale"])
     backbone = load_backbone(description["backbone"], None, view.size)
     network = backbone.network(description["point"], description["classes"])
@@ -89,7 +89,7 @@ def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer
     return make_scorer(network, view, device, embedded_at=network[-1])
 
 
-def recipe(hyperparameters: Hyperparameters, options: dict[str, Any]) -> Recipe:
+def recipe(hyperparameters: Hyperparameters, options: BayesOptions) -> Recipe:
     return Recipe(
         epochs=int(hyperparameters["epochs"]),
         batch_size=int(hyperparameters["batch_size"]),

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from midslice.entries import Choice, Hyperparameters, Integer, Real, Space
-from midslice.evaluation.predictions import Trial
+from midslice.evaluation.predictions import Epoch, Trial
 from midslice.search.bayes import TrialFailed, TrialStopped, minimise
-from midslice.training.loop import Epoch, Hopeless
+from midslice.training.bayes.records import SearchOptions
+from midslice.training.loop import Hopeless
 from midslice.training.trainer import Validated
 
 HOPELESS_MARGIN = 0.1
@@ -18,7 +18,7 @@ Attempt = Callable[[int, Hyperparameters, Hopeless | None], Validated]
 """Trains and validates the trial with this number."""
 
 
-def search_space(options: dict[str, Any]) -> Space:
+def search_space(options: SearchOptions) -> Space:
     """Without the hyperparameters that the options fix, or whose range is one value."""
     space: Space = {
         "feature_maps": Integer(32, 64),
@@ -28,8 +28,8 @@ def search_space(options: dict[str, Any]) -> Space:
         "dropout": Real(0.1, 0.9),
         "optimiser": Choice(("adam", "sgd", "adadelta", "rmsprop")),
         "learning_rate": Real(options["learning_rate"][0], options["learning_rate"][1], log=True),
-        "batch_size": Integer(*options["batch_size"]),
-        "epochs": Integer(*options["epochs"]),
+        "batch_size": Integer(options["batch_size"][0], options["batch_size"][1]),
+        "epochs": Integer(options["epochs"][0], options["epochs"][1]),
         "train_early": Choice((False, True)),
         "train_late": Choice((False, True)),
     }
@@ -41,7 +41,7 @@ def search_space(options: dict[str, Any]) -> Space:
 
 
 def search(
-    attempt: Attempt, first: Hyperparameters, options: dict[str, Any], seed: int
+    attempt: Attempt, first: Hyperparameters, options: SearchOptions, seed: int
 ) -> tuple[list[Trial], list[Validated]]:
     """Every trial, twice over: as the report lists it, and as the trainer can finish it."""
     tried: list[Validated] = []

@@ -1,9 +1,9 @@
 """The `fuzzy` method: size a CNN on validation accuracy, and keep the best network tried."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import cast
 
 from midslice.arrays import Arrays
 from midslice.entries import Hyperparameters, Integer, Space
@@ -11,6 +11,7 @@ from midslice.evaluation.predictions import Trial
 from midslice.search.bayes import best_trial, minimise, random_search
 from midslice.settings.section import Variant
 from midslice.training.fuzzy.inference import System
+from midslice.training.fuzzy.records import FuzzyDetails, FuzzyNetwork, FuzzyOptions, Rules
 from midslice.training.fuzzy.sizing import Layer, size_by_rules, sized_layers
 from midslice.training.inputs import View
 from midslice.training.loop import Recipe
@@ -21,16 +22,16 @@ from midslice.training.trainer import Trainer, Validated
 
 
 def run(task: Task, variant: Variant) -> Trained:
-    options = variant.options
+    options = cast(FuzzyOptions, variant.options)
     layers = sized_layers(options, len(task.classes))
     trainer = Trainer(task, View(options["input_size"]), options["folds"])
     recipe = Recipe(options["epochs"], options["batch_size"], "adam", options["learning_rate"])
     tried: dict[str, Validated] = {}
 
-    def describe(sizes: Hyperparameters) -> dict[str, Any]:
+    def describe(sizes: Hyperparameters) -> FuzzyNetwork:
         return {
-            "filters": [sizes[name] for name in layers if name.startswith("conv")],
-            "neurons": [sizes[name] for name in layers if name.startswith("dense")],
+            "filters": [int(sizes[name]) for name in layers if name.startswith("conv")],
+            "neurons": [int(sizes[name]) for name in layers if name.startswith("dense")],
             "classes": len(task.classes),
             "size": options["input_size"],
             "dropout": options["dropout"],
@@ -42,23 +43,34 @@ def run(task: Task, variant: Variant) -> Trained:
             tried[name] = trainer.validate(name, partial(plain_network, **describe(sizes)), recipe)
         return tried[name]
 
-    trials, sizing = _size(variant, layers, lambda sizes: validated(sizes).error, task.seed)
+    trials, ending = _size(variant, layers, lambda sizes: validated(sizes).error, task.seed)
     best = best_trial(trials).hyperparameters
     network, predictions = trainer.finish(validated(best))
     parameters = sum(weight.numel() for weight in network.parameters())
+    details = FuzzyDetails(parameters=parameters, ending=ending)
+    if variant.learner == "sized":
+        details["system"] = _rules(options)
     predictions = replace(
         predictions,
         hyperparameters=best,
         trials=[replace(trial, note=validated(trial.hyperparameters).note) for trial in trials],
-        details=predictions.details | sizing | {"parameters": parameters},
+        details=details,
     )
     return Trained(predictions, describe(best), weights_of(network))
 
 
-def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer:
+def restore(description: FuzzyNetwork, weights: Arrays, device: str) -> Scorer:
     network = plain_network(**description)
     load_weights(network, weights)
     return make_scorer(network, View(description["size"]), device)
+
+
+def _rules(options: FuzzyOptions) -> Rules:
+    return Rules(
+        accuracy_terms=options["accuracy_terms"],
+        size_terms=options["size_terms"],
+        rules=options["rules"],
+    )
 
 
 def _size(
@@ -66,16 +78,14 @@ def _size(
     layers: Mapping[str, Layer],
     error_of: Callable[[Hyperparameters], float],
     seed: int,
-) -> tuple[list[Trial], dict[str, Any]]:
-    """The networks tried, the starting one first, and what the report says of the sizing."""
-    options = variant.options
+) -> tuple[list[Trial], str]:
+    """The networks tried, the starting one first, and how the rules' sizing ended."""
+    options = cast(FuzzyOptions, variant.options)
     start: Hyperparameters = {name: layer.start for name, layer in layers.items()}
     if variant.learner == "start":
-        return [Trial(start, error_of(start))], {}
+        return [Trial(start, error_of(start))], ""
     if variant.learner == "sized":
-        system = System(options["accuracy_terms"], options["size_terms"], options["rules"])
-        trials, ending = size_by_rules(error_of, layers, system, options["steps"])
-        return trials, {"ending": ending, "system": asdict(system)}
+        return size_by_rules(error_of, layers, System(**_rules(options)), options["steps"])
     search = {"random": random_search, "bayesian": minimise}[variant.learner]
     space: Space = {name: Integer(layer.fewest, layer.most) for name, layer in layers.items()}
-    return search(error_of, space, options["steps"], seed, first=start), {}
+    return search(error_of, space, options["steps"], seed, first=start), ""

@@ -1,11 +1,12 @@
 """The sizing loop: train, measure, let the rules choose each layer's next size."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from midslice.entries import Hyperparameters
 from midslice.evaluation.predictions import Trial
 from midslice.training.fuzzy.inference import System
+from midslice.training.fuzzy.records import FuzzyOptions
 
 
 class Layer(NamedTuple):
@@ -18,9 +19,9 @@ class Layer(NamedTuple):
         return self.fewest + round(span * system.infer(accuracy, (size - self.fewest) / span))
 
 
-def sized_layers(options: Mapping[str, Any], classes: int) -> dict[str, Layer]:
+def sized_layers(options: FuzzyOptions, classes: int) -> dict[str, Layer]:
     """The layers `conv1`, `conv2`, ... and `dense1`, ... of the network for this many classes."""
-    neurons = options["binary_neurons" if classes == 2 else "multiclass_neurons"]
+    neurons = options["binary_neurons"] if classes == 2 else options["multiclass_neurons"]
     return {
         f"{kind}{number}": Layer(*sizes)
         for kind, layers in (("conv", options["filters"]), ("dense", neurons))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import cast
 
 from torch import nn
 
@@ -13,6 +13,13 @@ from midslice.backbones.weights import fetch_weights
 from midslice.errors import InputError
 from midslice.settings.section import Variant
 from midslice.training.guided.network import convolutions, transfer_network, without_blocks
+from midslice.training.guided.records import (
+    ClassifierShape,
+    GuidedDetails,
+    GuidedNetwork,
+    GuidedOptions,
+    PlainShape,
+)
 from midslice.training.guided.selection import ImageSelection, choose_layers
 from midslice.training.inputs import View
 from midslice.training.loop import Recipe
@@ -22,14 +29,14 @@ from midslice.training.task import Scorer, Task, Trained
 from midslice.training.trainer import Trainer
 
 # Four convolutions, each with its pooling, then flatten, dense, dropout and dense: 12 layers.
-PLAIN_WIDTHS = {"filters": [32, 64, 128, 128], "neurons": [128]}
+FILTERS, NEURONS = [32, 64, 128, 128], [128]
 
 
 def run(task: Task, variant: Variant) -> Trained:
     return _transfer(task, variant) if variant.pretrained else _from_nothing(task, variant)
 
 
-def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer:
+def restore(description: GuidedNetwork, weights: Arrays, device: str) -> Scorer:
     if "plain" in description:
         network = plain_network(**description["plain"], size=description["size"])
     else:
@@ -40,7 +47,8 @@ def restore(description: dict[str, Any], weights: Arrays, device: str) -> Scorer
 
 
 def _transfer(task: Task, variant: Variant) -> Trained:
-    options, size = variant.options, variant.options["input_size"]
+    options = cast(GuidedOptions, variant.options)
+    size = options["input_size"]
     entry = backbone_entry(variant.backbone)
     backbone = build_network(entry, fetch_weights(entry, task.weights_file), size)
     if not (layers := convolutions(backbone)):
@@ -50,8 +58,8 @@ def _transfer(task: Task, variant: Variant) -> Trained:
     if options.get("uses_source"):
         selection = ImageSelection(task, options, backbone, first=next(iter(layers.values())))
 
-    rate = options["fine_tuning_rate" if tuned else "learning_rate"]
-    classifier = {
+    rate = options["fine_tuning_rate"] if tuned else options["learning_rate"]
+    classifier: ClassifierShape = {
         "classes": len(task.classes),
         "dropout": options["dropout"],
         "pace": options["learning_rate"] / rate,
@@ -67,23 +75,30 @@ def _transfer(task: Task, variant: Variant) -> Trained:
     assert isinstance(network, nn.Sequential)
 
     offered_to_final = task.split.folds[0].fit if options["folds"] == 1 else task.split.train
-    details = {"options": options, "tuned": tuned, "layer_divergences": scores}
+    details: GuidedDetails = {"options": options, "tuned": tuned, "layer_divergences": scores}
     predictions = replace(
         predictions,
-        details=predictions.details | details,
+        details=details,
         arrays=selection.record(offered_to_final) if selection else {},
     )
-    description = {"backbone": variant.backbone, "size": size, "classifier": classifier}
+    description: GuidedNetwork = {
+        "backbone": variant.backbone,
+        "size": size,
+        "classifier": classifier,
+    }
     return Trained(predictions, description, weights_of(without_blocks(network)))
 
 
 def _from_nothing(task: Task, variant: Variant) -> Trained:
-    options, size = variant.options, variant.options["input_size"]
-    plain: dict[str, Any] = {"classes": len(task.classes), "dropout": options["dropout"]}
-    plain |= PLAIN_WIDTHS
+    options = cast(GuidedOptions, variant.options)
+    size = options["input_size"]
+    plain = PlainShape(
+        classes=len(task.classes), dropout=options["dropout"], filters=FILTERS, neurons=NEURONS
+    )
     recipe = Recipe(options["epochs"], options["batch_size"], "adam", options["learning_rate"])
     trainer = Trainer(task, View(size), options["folds"])
     validated = trainer.validate("plain", partial(plain_network, **plain, size=size), recipe)
     network, predictions = trainer.finish(validated)
-    predictions = replace(predictions, details=predictions.details | {"options": options})
-    return Trained(predictions, {"plain": plain, "size": size}, weights_of(network))
+    details = GuidedDetails(options=options, tuned=[], layer_divergences=[])
+    description = GuidedNetwork(plain=plain, size=size)
+    return Trained(replace(predictions, details=details), description, weights_of(network))

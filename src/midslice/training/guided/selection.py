@@ -1,7 +1,6 @@
 """The images and layers that a variant trains with, and their record for the report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from midslice.backbones.network import Network
 from midslice.errors import InputError
 from midslice.training.guided.images import as_many_at_random, choose_images, from_source, signature
 from midslice.training.guided.layers import layer_scores
+from midslice.training.guided.records import GuidedOptions
 from midslice.training.inputs import View
 from midslice.training.task import Task
 
@@ -33,7 +33,7 @@ class ImageSelection:
     """Scores the training images once, and chooses among any part of them."""
 
     def __init__(
-        self, task: Task, options: Mapping[str, Any], backbone: Network, first: nn.Conv2d
+        self, task: Task, options: GuidedOptions, backbone: Network, first: nn.Conv2d
     ) -> None:
         if not len(task.source_images):
             raise InputError("Choosing images needs source photographs: set guided.source_photos.")
@@ -77,7 +77,7 @@ class ImageSelection:
 
 
 def choose_layers(
-    layers: Mapping[str, nn.Conv2d], options: Mapping[str, Any], seed: int
+    layers: Mapping[str, nn.Conv2d], options: GuidedOptions, seed: int
 ) -> tuple[list[str], list[tuple[str, float]]]:
     """The layers to fine-tune, and every layer's divergence if that is what chose them."""
     names, count = list(layers), options.get("layers", 0)
