@@ -1,6 +1,7 @@
 import os
 import shutil
 
+import nibabel
 import numpy as np
 import pytest
 from PIL import Image
@@ -179,3 +180,14 @@ def test_a_table_for_folders_fits_their_archives(tmp_path, inside):
     for row in ("7,", ",0007/visit"):
         table = f"patient,study,level,slice\n{row},D3,0007/visit/T2/002.dcm\n"
         assert label(tmp_path / "scans", table).studies[0].slices == {"L3/L4": 1}
+
+
+@pytest.mark.parametrize("row", ["7,,D3,2", "7,,D3,002.dcm", ",7,D3,T2/002.dcm"])
+def test_an_archive_or_a_conversion_beside_a_study_takes_no_label_from_it(tmp_path, row):
+    write_study(tmp_path / "7", PatientID="7")
+    shutil.make_archive(tmp_path / "download", "zip", tmp_path, "7")
+    volume = nibabel.Nifti1Image(np.dstack(noise(9)), np.diag([1, 1, 4, 1]))
+    volume.to_filename(tmp_path / "7/t2.nii")
+    cohort = label(tmp_path, f"patient,study,level,slice\n{row}\n", "any")
+    assert [(one.study.name, one.slices) for one in cohort.studies] == [("7", {"L3/L4": 1})]
+    assert [one.labelled for one in cohort.left_out] == [False, False]

@@ -11,6 +11,7 @@ from midslice.scans.axial import Axial, Need
 from midslice.scans.choice_notes import listed
 from midslice.scans.choose import axial_candidates, choose_axial
 from midslice.scans.pairing import match
+from midslice.scans.readers.volume_names import volume_ending
 from midslice.scans.study import Image, Series, Study
 
 _KINDS = {"t1": "T1", "t2": "T2", "other": "other", "unknown": "unknown"}
@@ -70,6 +71,13 @@ def failure(study: Study, need: Need) -> str:
     """Why the study has no axial slices, or "" if it has."""
     axial = attempt(choose_axial, study, need)
     return str(axial) if isinstance(axial, InputError) else ""
+
+
+def originals(studies: list[Study]) -> list[Study]:
+    """Without copies of the others, and without volumes if there is DICOM, their likely source."""
+    pseudonyms = {study.pseudonym for study in studies}
+    own = [study for study in studies if pseudonyms.isdisjoint(study.earlier_pseudonyms)] or studies
+    return [s for s in own if s.series and not volume_ending(s.series[0].images[0].path)] or own
 
 
 def axial_of(study: Study, need: Need, named: Sequence[Series] = ()) -> Axial:

@@ -17,6 +17,7 @@ from midslice.labels.matching import (
     axial_of,
     failure,
     name_series,
+    originals,
     runs_downwards,
     slice_index,
 )
@@ -110,7 +111,7 @@ def match_public_labels(studies: list[Study], path: Path, need: Need) -> Matches
     matches = Matches()
     lookup = StudyLookup(studies)
     for row in read_numbers(path):
-        own = lookup.studies("", row.patient)
+        own = originals(lookup.studies("", row.patient))
         if not own:
             matches.without_scans[row.patient] = f"line {row.line}"
         elif all(failure(study, need) for study in own):

@@ -14,6 +14,7 @@ from midslice.labels.matching import (
     axial_of,
     failure,
     name_series,
+    originals,
     runs_downwards,
     slice_index,
 )
@@ -79,9 +80,13 @@ def _by_file(own: list[Label], files: AxialFiles, contested: set[str]) -> list[S
         # A bare name such as IM3 says nothing, unless no other patient's row could claim it.
         telling = "/" in label.file or label.file not in contested
         hits = files.find(label) if label.file and telling else []
-        if len({hit.study.name for hit in hits}) == 1:
-            found[hits[0].study.name] = hits[0].study
+        if len(holders := _holders(hits)) == 1:
+            found[holders[0].name] = holders[0]
     return list(found.values())
+
+
+def _holders(hits: list[Hit]) -> list[Study]:
+    return originals(list({hit.study.name: hit.study for hit in hits}.values()))
 
 
 def _place(
@@ -92,7 +97,7 @@ def _place(
     if rest := [label for label in own if not label.file]:
         usable = [study for study in candidates if axial_candidates(study, need)] or candidates[:1]
         lumbar = [study for study in usable if not study.non_lumbar] or usable
-        studies = [one.study for one in placed] or lumbar
+        studies = [one.study for one in placed] or originals(lumbar)
         _check_one(studies, "The labels fit")
         placed += [PlacedLabel(studies[0], label, []) for label in rest]
     return placed
@@ -100,8 +105,9 @@ def _place(
 
 def _place_file(label: Label, studies: list[Study], files: AxialFiles, need: Need) -> PlacedLabel:
     if hits := files.find(label, {study.name for study in studies}):
-        _check_one([hit.study for hit in hits], "A labelled file name is in")
-        return PlacedLabel(hits[0].study, label, hits)
+        holders = _holders(hits)
+        _check_one(holders, "A labelled file name is in")
+        return PlacedLabel(holders[0], label, [hit for hit in hits if hit.study is holders[0]])
     cause = "does not exist"
     for study in studies:
         if file := unused_file(label, study, need):

@@ -115,7 +115,7 @@ def _as_guessed(
     contents = [tuple(files for part in group for files in part.files) for group in groups]
     folders = [common_folder(group, root) for group in groups]
     known = _identities(groups, folders, [ids.study_uid for ids in every_ids], contents, map)
-    names = _names(folders, known, root)
+    names = _names(folders, known, root, [bool(ids.study_label) for ids in every_ids])
     located = [Located(*study) for study in zip(names, folders, every_ids, strict=True)]
     patients = identify(located, root, reading)
     # A copy of a study belongs to the same patient, and so do the studies that lie beside it.
@@ -166,13 +166,17 @@ def _copy_note(place: int, known: list[Identity]) -> str:
     return "" if original == place else f"It is a copy of study {known[original].pseudonym}."
 
 
-def _names(folders: list[Path], known: list[Identity], root: Path) -> list[str]:
+def _names(
+    folders: list[Path], known: list[Identity], root: Path, volumes: list[bool]
+) -> list[str]:
+    """A DICOM study keeps its folder's name when volumes are put beside it."""
     own = root.resolve().name
     names = ["/".join(folder.relative_to(root).parts) or own for folder in folders]
     uses = Counter(names)
+    as_dicom = Counter(name for name, volume in zip(names, volumes, strict=True) if not volume)
     return [
-        name if uses[name] == 1 else f"{name} ({identity.pseudonym})"
-        for name, identity in zip(names, known, strict=True)
+        name if (uses if volume else as_dicom)[name] == 1 else f"{name} ({identity.pseudonym})"
+        for name, identity, volume in zip(names, known, volumes, strict=True)
     ]
 
 

@@ -164,7 +164,10 @@ def _matching(study: Study, column: str, reference: str) -> list[Series]:
     ]
     # One number may hold two echoes, or a series and its scouts.
     found = [series for series in found if not series.skip] or found
-    return [series for series in found if _column(series) == column] or found
+    found = [series for series in found if _column(series) == column] or found
+    # It may also hold a second acquisition at the same positions.
+    repeats = orientation == "axial" and len({(s.uid, s.weighting) for s in found}) == 1
+    return found[:1] if repeats and found[0].uid else found
 
 
 def _paths(series: Series) -> Iterator[str]:
@@ -184,7 +187,7 @@ def _available(study: Study) -> str:
         name = _reference(study, _column(series), series) or str(series)
         weighting = series.weighting.upper() if series.weighting in ("t1", "t2") else ""
         kind = " ".join(filter(None, [series.orientation, weighting]))
-        facts = [series.description, kind, series.skip, f"{len(series.images)} images"]
-        return f"{name} ({', '.join(filter(None, facts))})"
+        details = [series.description, kind, series.skip, f"{len(series.images)} images"]
+        return f"{name} ({', '.join(filter(None, details))})"
 
     return " / ".join(map(described, study.series))

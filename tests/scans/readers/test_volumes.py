@@ -16,6 +16,7 @@ from midslice.labels.studies import label_studies
 from midslice.scans.choose import choose_axial
 from midslice.scans.find import read_studies
 from midslice.scans.load import load_image, read_header
+from midslice.scans.sample_sheet import SheetRow
 from midslice.settings.reading import Reading
 
 
@@ -72,11 +73,12 @@ def test_scaled_big_endian_nifti_in_metres(tmp_path, kind):
 
 @pytest.mark.parametrize("ending", [".nii", ".mha"])
 def test_repeats_in_one_file_are_read_as_repeats_in_dicom_are(tmp_path, ending):
-    write(tmp_path / f"t2{ending}", sitk.JoinSeries([volume(1), volume(2)]))
+    path = write(tmp_path / f"t2{ending}", sitk.JoinSeries([volume(1), volume(2)]))
     [study] = studies(tmp_path).values()
     head = choose_axial(study).slices[0].t2
     repeat = max((i for s in study.series for i in s.every_image), key=lambda image: image.frame)
     assert (head.frame_number, repeat.frame_number) == (6, 12) and repeat.origin == head.origin
+    assert SheetRow("line 2", "", (("axial_t2", path.name),)).apply(study).series[0].named
     assert (load_image(repeat).pixels == sitk.GetArrayFromImage(volume(2))[5]).all()
 
 
