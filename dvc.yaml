@@ -1,5 +1,5 @@
 # Each stage calls its Snakemake target and versions its folder. `plan` turns the settings, the
-# input and the code into one key file a stage, so nothing here names a source file or a scan.
+# input and the code into one key file per stage, so nothing here names a source file or a scan.
 # `persist` keeps finished jobs when a stage reruns.
 stages:
   plan:

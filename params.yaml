@@ -1,20 +1,21 @@
 # The slice paper's winning method and a few rivals, on a synthetic cohort.
 
-# Ingest: what to read.
+# Ingest: the data to train on.
 data:
   # The folder of scans or pictures, which is only ever read. With null, the pipeline makes the
   # synthetic data set of the phantom section.
   root: null
-  # The label table, CSV or Excel. With null: the public lumbar data set's three files or labels.csv
-  # in the root, or else one folder per class. The word sagittal takes the finder's selected picks
-  # as the labels.
+  # The label table, in CSV or Excel. With null, the root is searched for labels.csv or a public
+  # data set's own label files, and pictures may lie in one folder per class. The word sagittal
+  # takes the finder's selected picks as the labels.
   labels: null
   # With labels: sagittal, a table of reviewed labels, which win over the finder's.
   reviewed: null
-  # slices (DICOM, or folders T1 and T2), pictures, fields (perimetry tables) or torchvision (the
-  # MNIST and CIFAR families). auto tells slices from pictures.
+  # The kind of data: slices (MRI scans), pictures, fields (tables of visual fields) or torchvision
+  # (the MNIST and CIFAR families). auto tells slices from pictures.
   source: auto
-  # When a label names no slice, or contradicts another: stop, or skip and list that study.
+  # What to do when a label names no slice, or contradicts another. skip leaves that study out, and
+  # the report lists it.
   bad_labels: stop
   # For pictures: the class of each label, to rename or merge them. For example {0: healthy, 1:
   # diseased, 2: diseased}.
@@ -39,40 +40,44 @@ reading:
 
 # The synthetic data set, used only while data.root is null.
 phantom:
-  # lumbar (DICOM studies), fields, textures or retinas.
+  # What to simulate: lumbar (DICOM studies), fields (visual fields), textures or retinas.
   kind: lumbar
-  # How many.
+  # How many patients to simulate.
   patients: 50
   # Another seed gives other patients.
   seed: 0
 
-# Register: bias correction, then affine T2 onto T1.
+# Register: correct the bias fields, and align each T2 slice with its T1.
 registration:
-  # fast, or paper for the slice paper's evolution strategy, which is many times slower.
+  # Use fast, or paper for the evolution strategy of the slice paper (Natalia and others, 2022),
+  # which is many times slower.
   method: fast
 
-# What to compare. Each key takes a list, or all.
+# The methods to compare. Each key takes a list, or the word all.
 grid:
-  # features (a classifier on frozen CNN features), bayes, guided, fuzzy. The next three keys belong
-  # to features; each of the others has its own section. With [], nothing is trained.
+  # Any of features (a classifier on a pretrained network's features), bayes, guided and fuzzy. The
+  # next three keys belong to features, and each of the others has its own section. With [], no
+  # classifier is trained.
   methods: [features]
-  # all is alexnet, densenet201, inceptionresnetv2, inceptionv3, mobilenetv2, resnet18, resnet50,
-  # resnet101, vgg16, vgg19 and xception. timm:NAME is any timm model, and A+B joins the features of
-  # two.
+  # The pretrained networks. all means alexnet, densenet201, inceptionresnetv2, inceptionv3,
+  # mobilenetv2, resnet18, resnet50, resnet101, vgg16, vgg19 and xception. timm:NAME is any timm
+  # model, and A+B joins the features of two networks.
   backbones: [densenet201]
-  # full, pca, fa, ica, nca, mrmr, chi2.
+  # How the features are reduced: any of full (not at all), pca, fa, ica, nca, mrmr and chi2.
   reducers: [full, pca, chi2]
-  # fknn, mknn, cknn, cosknn, cubknn, wknn, ctree, mtree, ftree, lsvm, qsvm, csvm, fgsvm, mgsvm,
-  # cgsvm, ld, qd, bag, boost, rus, sgdm, rmsp, adam, logistic.
+  # The classifiers: nearest neighbours (fknn, mknn, cknn, cosknn, cubknn, wknn), trees (ctree,
+  # mtree, ftree), support vector machines (lsvm, qsvm, csvm, fgsvm, mgsvm, cgsvm), discriminants
+  # (ld, qd), ensembles (bag, boost, rus), a new last layer (sgdm, rmsp, adam), and logistic.
   learners: [fgsvm, wknn]
 
-# Features: the input of a pretrained network's last layer.
+# Features: each image is described by the input of a pretrained network's last layer.
 features:
-  # The input's side in pixels. With null, each network's own.
+  # The side of the network's square input, in pixels. With null, each network uses its own.
   size: null
   # Average each image's features with its mirror image's.
   mirror: false
-  # Local weight files by backbone, for every method. The others are downloaded once.
+  # Your own files of pretrained weights, by backbone, for every method. Any other backbone's
+  # weights are downloaded once.
   weights: {}
 
 # Reduce: how many features to keep.
@@ -85,36 +90,36 @@ reduce:
 
 # Search: Bayesian optimisation, within each repeat's training patients.
 search:
-  # Trials for each learner.
+  # How many sets of hyperparameters are tried for each learner.
   evaluations: 12
-  # Validation folds, grouped by patient.
+  # How many validation folds there are. A patient's images stay in one fold.
   folds: 5
 
 # Evaluate: repeated splits into training and test patients.
 evaluation:
-  # How many splits.
+  # How many times the patients are split.
   repeats: 20
-  # patient splits by patient. paper copies images before it splits them, so it leaks: it is only
-  # for comparison with the slice paper's tables.
+  # With patient, no patient is in both the training and the test set. With paper, images are copied
+  # before they are split, which leaks, so use it only to compare with the slice paper.
   protocols: [patient]
   # The share of patients that each repeat tests on.
   test_share: 0.2
-  # Training uses at most this many images of the commonest class for each of the next.
+  # In training, the commonest class has at most this many times as many images as the next.
   common_class_cap: 3.0
   # Seeds the splits and everything that is fitted on them.
   seed: 0
 
-# Model: from slice scores to one slice a level.
+# Model: from slice scores to one slice per level.
 selection:
-  # A pick with less is called uncertain.
+  # A model's pick with less confidence than this gets the status uncertain.
   confidence: 0.8
 
 # Where networks run.
 compute:
-  # auto takes a GPU if there is one. A change of device recomputes nothing.
+  # auto takes a GPU if there is one that works. A change of device recomputes nothing.
   device: auto
   # auto is bfloat16 if this processor has it or the device is cuda, and else float32. Name one to
-  # share results between unlike machines.
+  # share results between different machines.
   precision: auto
 
 # Bayesian fine-tuning: search how to train a pretrained network, and which half of it.
@@ -138,15 +143,15 @@ bayes:
   # Augmentation: the most that brightness changes, as a share. With no augmentation at all, frozen
   # layers run once instead of in every epoch.
   brightness: 0.0
-  # Trials in a search, the default point included.
+  # Trials in a search, including that of the default hyperparameters.
   evaluations: 11
   # How many of the search.folds folds validate a trial. Each one trains a network.
   folds: 1
-  # Lowest and highest number of epochs. The default point has the highest.
+  # Lowest and highest number of epochs. The default is the highest.
   epochs: [10, 50]
-  # Lowest and highest number of images in a step. The default point has the highest.
+  # Lowest and highest number of images in a step. The default is the highest.
   batch_size: [8, 32]
-  # Lowest and highest learning rate. The default point has the nearest to 0.001.
+  # Lowest and highest learning rate. The default is the nearest to 0.001.
   learning_rate: [1e-05, 0.1]
   # Stop after so many epochs with no new low in validation error or loss. Null never stops.
   patience: 5

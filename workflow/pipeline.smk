@@ -4,9 +4,10 @@
 from snakemake.settings.enums import PersistenceBackend
 from snakemake.utils import min_version
 
-from midslice.stages.workflow import print_failures, records_elsewhere, start
+from midslice.stages.workflow import is_worth_showing, print_failures, records_elsewhere, start
 
 min_version("9.27")
+logger.addFilter(is_worth_showing)
 
 STAMPS = start(workflow.is_main_process)
 

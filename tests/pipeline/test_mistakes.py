@@ -18,6 +18,7 @@ def test_a_bad_setting(project, settings, cause):
     work = project.set(settings).snakemake(status=None)
     assert cause in work.output
     assert "SystemExit" not in work.output
+    assert "CalledProcessError" not in work.output
     assert "register" not in work.stages
 
 

@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 
 Tensors: TypeAlias = dict[str, torch.Tensor]
 
@@ -27,7 +27,7 @@ def read_tensors(path: Path) -> Tensors:
         else:
             stored = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, EOFError, KeyError, RuntimeError, SafetensorError, UnpicklingError) as error:
-        raise InputError(
+        raise (TransientError if isinstance(error, OSError) else InputError)(
             f"{path}: not a readable .safetensors file or PyTorch state dict. "
             "If its download was cut short, delete it."
         ) from error

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ConfigDict
 from rich.console import Console
 from rich.progress import track
 
@@ -42,9 +43,11 @@ class Input(Schema):
 
 
 class RecordedInputs(Schema):
+    model_config = ConfigDict(extra="ignore")
+
     inputs: dict[str, Input] = {}
-    facts: dict[str, str] = {}
-    """What planning learned by looking at the input, such as its kind."""
+    source: str | None = None
+    """The kind of data that data.root was seen to hold."""
 
 
 def _recorded() -> RecordedInputs:
@@ -56,7 +59,7 @@ class Inventory:
     """The inputs that a plan uses, by the setting that names them."""
 
     inputs: dict[str, Input] = field(default_factory=dict)
-    facts: dict[str, str] = field(default_factory=dict)
+    source: str | None = None
     absent: list[str] = field(default_factory=list)
     recorded: RecordedInputs = field(default_factory=_recorded)
 
@@ -79,7 +82,7 @@ class Inventory:
         return self.inputs[setting]
 
     def record(self) -> RecordedInputs:
-        return RecordedInputs(inputs=dict(sorted(self.inputs.items())), facts=self.facts)
+        return RecordedInputs(inputs=dict(sorted(self.inputs.items())), source=self.source)
 
 
 def take_stock(path: Path) -> tuple[str, int]:

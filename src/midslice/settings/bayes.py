@@ -71,15 +71,15 @@ class Bayes(Section):
     """Augmentation: the most that brightness changes, as a share. With no augmentation at all,
     frozen layers run once instead of in every epoch."""
     evaluations: int = Field(default=11, ge=1)
-    """Trials in a search, the default point included."""
+    """Trials in a search, including that of the default hyperparameters."""
     folds: int = Field(default=1, ge=1)
     """How many of the search.folds folds validate a trial. Each one trains a network."""
     epochs: WholeRange = (10, 50)
-    """Lowest and highest number of epochs. The default point has the highest."""
+    """Lowest and highest number of epochs. The default is the highest."""
     batch_size: WholeRange = (8, 32)
-    """Lowest and highest number of images in a step. The default point has the highest."""
+    """Lowest and highest number of images in a step. The default is the highest."""
     learning_rate: RealRange = (1e-5, 0.1)
-    """Lowest and highest learning rate. The default point has the nearest to 0.001."""
+    """Lowest and highest learning rate. The default is the nearest to 0.001."""
     patience: int | None = Field(default=5, ge=1)
     """Stop after so many epochs with no new low in validation error or loss. Null never stops."""
     stop_hopeless: bool = True

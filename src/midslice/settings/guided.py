@@ -81,13 +81,13 @@ class Guided(Section):
             for backbone in self.backbones
             for learner in self.learners
             if learner != "plain"
-            for name, options in self._ways(learner)
+            for name, options in self._strategies(learner)
         ]
         if "plain" in self.learners:
             rows.append(Variant(PLAIN_BACKBONE, "plain", self._options("plain"), pretrained=False))
         return rows
 
-    def _ways(self, learner: str) -> list[tuple[str, dict[str, Any]]]:
+    def _strategies(self, learner: str) -> list[tuple[str, dict[str, Any]]]:
         """Every combination of the lists that bear on a learner, named by what varies."""
         lists: dict[str, list[Any]] = {}
         if learner in SCORES_IMAGES:

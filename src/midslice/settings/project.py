@@ -21,22 +21,23 @@ Method = Literal["features", "bayes", "guided", "fuzzy"]
 
 
 class Data(Section):
-    """Ingest: what to read."""
+    """Ingest: the data to train on."""
 
     root: UserPath | None = None
     """The folder of scans or pictures, which is only ever read. With null, the pipeline makes
     the synthetic data set of the `phantom` section."""
     labels: UserPath | None = None
-    """The label table, CSV or Excel. With null: the public lumbar data set's three files or
-    labels.csv in the root, or else one folder per class. The word sagittal takes the finder's
-    selected picks as the labels."""
+    """The label table, in CSV or Excel. With null, the root is searched for labels.csv or a public
+    data set's own label files, and pictures may lie in one folder per class. The word sagittal
+    takes the finder's selected picks as the labels."""
     reviewed: UserPath | None = None
     """With labels: sagittal, a table of reviewed labels, which win over the finder's."""
     source: str = "auto"
-    """slices (DICOM, or folders T1 and T2), pictures, fields (perimetry tables) or torchvision
-    (the MNIST and CIFAR families). auto tells slices from pictures."""
+    """The kind of data: slices (MRI scans), pictures, fields (tables of visual fields) or
+    torchvision (the MNIST and CIFAR families). auto tells slices from pictures."""
     bad_labels: Literal["stop", "skip"] = "stop"
-    """When a label names no slice, or contradicts another: stop, or skip and list that study."""
+    """What to do when a label names no slice, or contradicts another. skip leaves that study out,
+    and the report lists it."""
     classes: dict[str, str] = {}
     """For pictures: the class of each label, to rename or merge them. For example
     {0: healthy, 1: diseased, 2: diseased}."""
@@ -68,50 +69,54 @@ class Phantom(Section):
     """The synthetic data set, used only while data.root is null."""
 
     kind: Literal["lumbar", "fields", "textures", "retinas"] = "lumbar"
-    """lumbar (DICOM studies), fields, textures or retinas."""
+    """What to simulate: lumbar (DICOM studies), fields (visual fields), textures or retinas."""
     patients: int = Field(default=50, ge=1, le=20_000)
-    """How many."""
+    """How many patients to simulate."""
     seed: int = Field(default=0, ge=0)
     """Another seed gives other patients."""
 
 
 class Registration(Section):
-    """Register: bias correction, then affine T2 onto T1."""
+    """Register: correct the bias fields, and align each T2 slice with its T1."""
 
     method: Literal["fast", "paper"] = "fast"
-    """fast, or paper for the slice paper's evolution strategy, which is many times slower."""
+    """Use fast, or paper for the evolution strategy of the slice paper (Natalia and others, 2022),
+    which is many times slower."""
 
 
 class Grid(Section):
-    """What to compare. Each key takes a list, or all."""
+    """The methods to compare. Each key takes a list, or the word all."""
 
     methods: Annotated[
         list[Method], BeforeValidator(names_from(get_args(Method), may_be_empty=True))
     ] = ["features"]
-    """features (a classifier on frozen CNN features), bayes, guided, fuzzy. The next three keys
-    belong to features; each of the others has its own section. With [], nothing is trained."""
+    """Any of features (a classifier on a pretrained network's features), bayes, guided and fuzzy.
+    The next three keys belong to features, and each of the others has its own section. With [],
+    no classifier is trained."""
     backbones: Annotated[
         list[str], BeforeValidator(names_from(PAPER_BACKBONES, check=known_backbone))
     ] = ["densenet201"]
-    """all is alexnet, densenet201, inceptionresnetv2, inceptionv3, mobilenetv2, resnet18,
-    resnet50, resnet101, vgg16, vgg19 and xception. timm:NAME is any timm model, and
-    A+B joins the features of two."""
+    """The pretrained networks. all means alexnet, densenet201, inceptionresnetv2, inceptionv3,
+    mobilenetv2, resnet18, resnet50, resnet101, vgg16, vgg19 and xception. timm:NAME is any timm
+    model, and A+B joins the features of two networks."""
     reducers: Annotated[list[str], BeforeValidator(names_from(REDUCERS))] = ["full"]
-    """full, pca, fa, ica, nca, mrmr, chi2."""
+    """How the features are reduced: any of full (not at all), pca, fa, ica, nca, mrmr and chi2."""
     learners: Annotated[list[str], BeforeValidator(names_from(LEARNERS))] = ["fgsvm"]
-    """fknn, mknn, cknn, cosknn, cubknn, wknn, ctree, mtree, ftree, lsvm, qsvm, csvm, fgsvm,
-    mgsvm, cgsvm, ld, qd, bag, boost, rus, sgdm, rmsp, adam, logistic."""
+    """The classifiers: nearest neighbours (fknn, mknn, cknn, cosknn, cubknn, wknn), trees (ctree,
+    mtree, ftree), support vector machines (lsvm, qsvm, csvm, fgsvm, mgsvm, cgsvm), discriminants
+    (ld, qd), ensembles (bag, boost, rus), a new last layer (sgdm, rmsp, adam), and logistic."""
 
 
 class Features(Section):
-    """Features: the input of a pretrained network's last layer."""
+    """Features: each image is described by the input of a pretrained network's last layer."""
 
     size: int | None = Field(default=None, ge=32, le=1024)
-    """The input's side in pixels. With null, each network's own."""
+    """The side of the network's square input, in pixels. With null, each network uses its own."""
     mirror: bool = False
     """Average each image's features with its mirror image's."""
     weights: dict[str, UserPath] = {}
-    """Local weight files by backbone, for every method. The others are downloaded once."""
+    """Your own files of pretrained weights, by backbone, for every method. Any other backbone's
+    weights are downloaded once."""
 
 
 class Reduce(Section):
@@ -128,44 +133,44 @@ class Search(Section):
     """Search: Bayesian optimisation, within each repeat's training patients."""
 
     evaluations: int = Field(default=30, ge=1, le=1000)
-    """Trials for each learner."""
+    """How many sets of hyperparameters are tried for each learner."""
     folds: int = Field(default=5, ge=2, le=20)
-    """Validation folds, grouped by patient."""
+    """How many validation folds there are. A patient's images stay in one fold."""
 
 
 class Evaluation(Section):
     """Evaluate: repeated splits into training and test patients."""
 
     repeats: int = Field(default=20, ge=1, le=1000)
-    """How many splits."""
+    """How many times the patients are split."""
     protocols: Annotated[
         list[Literal["patient", "paper"]], BeforeValidator(names_from(("patient", "paper")))
     ] = ["patient"]
-    """patient splits by patient. paper copies images before it splits them, so it leaks:
-    it is only for comparison with the slice paper's tables."""
+    """With patient, no patient is in both the training and the test set. With paper, images are
+    copied before they are split, which leaks, so use it only to compare with the slice paper."""
     test_share: float = Field(default=0.2, ge=0.05, le=0.5)
     """The share of patients that each repeat tests on."""
     common_class_cap: float = Field(default=3.0, ge=1)
-    """Training uses at most this many images of the commonest class for each of the next."""
+    """In training, the commonest class has at most this many times as many images as the next."""
     seed: int = Field(default=0, ge=0)
     """Seeds the splits and everything that is fitted on them."""
 
 
 class Selection(Section):
-    """Model: from slice scores to one slice a level."""
+    """Model: from slice scores to one slice per level."""
 
     confidence: float = Field(default=0.8, ge=0, le=1)
-    """A pick with less is called uncertain."""
+    """A model's pick with less confidence than this gets the status uncertain."""
 
 
 class Compute(Section):
     """Where networks run."""
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """auto takes a GPU if there is one. A change of device recomputes nothing."""
+    """auto takes a GPU if there is one that works. A change of device recomputes nothing."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """auto is bfloat16 if this processor has it or the device is cuda, and else float32.
-    Name one to share results between unlike machines."""
+    Name one to share results between different machines."""
 
 
 class Settings(Section):

@@ -4,6 +4,7 @@ Only the main process plans. It writes each job to a file, and the rules read no
 so a cluster job that parses the Snakefile again sees no later edit of the settings.
 """
 
+import logging
 import os
 import re
 import sys
@@ -171,3 +172,9 @@ def print_failures() -> None:
     """Repeat the causes at the end, where they are seen."""
     for cause in sorted({path.read_text() for path in FAILURES.glob("*")}):
         print(f"\nError: {cause}", file=sys.stderr)
+
+
+def is_worth_showing(record: logging.LogRecord) -> bool:
+    """Where a job has named the cause, Snakemake's account of its exit status only hides that."""
+    text = str(record.msg)
+    return not ("CalledProcessError" in text and "midslice.stages" in text and names_in(FAILURES))

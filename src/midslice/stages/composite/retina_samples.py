@@ -1,9 +1,7 @@
 """A few photographs before and after the retina crop, for the report."""
 
-from contextlib import suppress
-
 from midslice.arrays import Arrays
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.imaging.retina import crop_retina, without_border
 from midslice.records import record_bytes
 from midslice.stages.composite.jobs import SampleRetinas
@@ -18,13 +16,16 @@ def run(job: SampleRetinas, work: Work) -> None:
     for picture in sorted(
         read_source(job.source, job.data), key=lambda picture: picture.fingerprint
     ):
-        # The index lists those with no retina.
-        with suppress(InputError):
+        try:
             photograph, number = picture.load(), len(arrays) // 2
             arrays |= {
                 f"Before/{number}": without_border(photograph),
                 f"After/{number}": crop_retina(photograph),
             }
+        except TransientError:
+            raise
+        except InputError:
+            continue  # The index lists those with no retina.
         if len(arrays) == 2 * SAMPLES:
             break
     work.put("samples", record_bytes({}, arrays), ".safetensors")

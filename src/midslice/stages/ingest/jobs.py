@@ -130,10 +130,10 @@ def plan_ingest(settings: Settings, inventory: Inventory) -> Ingested:
     found = users_scans(inventory, "data.root", data.root, settings.reading)
     kind = data.source
     if kind == "auto" and "data.root" in inventory.absent:
-        kind = inventory.recorded.facts["source"]
+        kind = inventory.recorded.source or "slices"
     elif kind == "auto":
         kind = "slices" if holds_slices(data.root, table) else "pictures"
-    inventory.facts["source"] = kind
+    inventory.source = kind
     if kind == "slices":
         return _slices(settings, found, table, labels)
     digests = DataDigests(root=inventory.inputs["data.root"].digest, labels=labels)

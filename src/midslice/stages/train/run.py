@@ -1,6 +1,6 @@
 """Train one variant of a network method in each repeat."""
 
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.evaluation.predictions import Combination
 from midslice.stages.experiment import Experiment
 from midslice.stages.predictions import failure_record, predictions_record
@@ -27,6 +27,8 @@ def run(job: Train, work: Work) -> None:
                 work.path(units[number]),
                 job.cross_validate,
             )
+        except TransientError:
+            raise
         except InputError as error:  # Such as divergence: these settings would fail again.
             return failure_record(row, number, error)
         return predictions_record(row, number, trained.predictions)
