@@ -23,7 +23,7 @@ def measure() -> Iterator[Row]:
             )
             for number in range(REPEATS)
         ]
-        picked = sum(row["status"] == "selected" for row in read_rows(out / "0/selections.csv"))
+        picked = sum(bool(row["t2_file"]) for row in read_rows(out / "0/selections.csv"))
         scanned = sum(row["slice"] != "none" for row in read_rows(scans / "labels-five-levels.csv"))
     torch, product = map(min, zip(*runs, strict=True))
     yield Row(
@@ -31,6 +31,6 @@ def measure() -> Iterator[Row]:
         torch,
         product,
         target=1,
-        agreement=f"{picked} discs selected, of {scanned} scanned",
+        agreement=f"{picked} discs picked, of {scanned} scanned",
         agrees=picked == scanned,
     )

@@ -18,8 +18,7 @@ from benchmarks.row import Row, timed, used_by
 from midslice.arrays import Array
 from tests.support.projects import read_rows
 
-PATIENTS, REPEATS = 8, 3
-REAL_STUDIES = ("train_images/100206310", "train_images/1002894806", "Lumbar")
+PATIENTS, REPEATS = 6, 2
 
 
 def measure() -> Iterator[Row]:
@@ -29,8 +28,9 @@ def measure() -> Iterator[Row]:
     with TemporaryDirectory() as name:
         scratch = Path(name)
         if real := os.environ.get("MIDSLICE_REAL_STUDIES"):
-            studies = [Path(real, study) for study in REAL_STUDIES]
-            yield from _rows("three real studies", Path(real), studies, scratch)
+            rsna, ge = Path(real, "train_images"), Path(real, "Lumbar")
+            yield from _rows("two real RSNA studies, RLE", rsna, sorted(rsna.iterdir()), scratch)
+            yield from _rows("one real GE study, JPEG 2000", ge, [ge], scratch)
         else:
             print("Real studies: skipped, as MIDSLICE_REAL_STUDIES is not set.", file=sys.stderr)
         write_matching(plain := scratch / "plain", PATIENTS, has_about_100_files)
@@ -46,7 +46,7 @@ def measure() -> Iterator[Row]:
 
 
 def _rows(kind: str, root: Path, studies: list[Path], scratch: Path) -> Iterator[Row]:
-    """Each time is the least of three, since other work on the machine only adds to it."""
+    """Each time is the lower of two, since other work on the machine only adds to it."""
     new_folder = partial(mkdtemp, dir=scratch)
 
     def convert(gzip: str) -> tuple[float, str]:
@@ -75,7 +75,7 @@ def _check(root: Path, out: Path, converted: set[int]) -> tuple[str, bool]:
     picked = {
         (row["study"], row["level"]): row
         for row in read_rows(out / "selections.csv")
-        if row["status"] == "selected"
+        if row["t2_file"]
     }
     images = [
         pick.image
@@ -85,7 +85,7 @@ def _check(root: Path, out: Path, converted: set[int]) -> tuple[str, bool]:
     ]
     same = sum(_fingerprint(image) in converted for image in images)
     text, agrees = (
-        f"{same} of {len(picked)} selected images equal dcm2niix's",
+        f"{same} of {len(picked)} picked images equal dcm2niix's",
         0 < same == len(picked),
     )
     if (table := root / "labels-five-levels.csv").exists():

@@ -68,6 +68,8 @@ class _Slice:
         few = np.sort(pixels[::8, ::8], axis=None)
         self.dark, self.bright = float(few[len(few) // 100]), float(few[-1 - len(few) // 50])
         self.normal, self.centre = np.array(plane.normal), np.array(plane.centre)
+        # A vector times this is its cross product with the normal, far quicker than np.cross.
+        self.crossed = np.cross(np.eye(3), self.normal)
         # Pillow counts from the first pixel's corner.
         self.corner = np.array(plane.position(-0.5, -0.5))
         axes = np.array([plane.row_direction, plane.column_direction])
@@ -105,7 +107,7 @@ class _Crossing:
 
 
 def _cross(axial: _Slice, sagittal: _Slice) -> _Crossing | None:
-    along = np.cross(axial.normal, sagittal.normal)
+    along = sagittal.normal @ axial.crossed
     if (sine := np.linalg.norm(along)) < 0.5:
         return None
     along /= np.copysign(sine, along[1])
@@ -113,7 +115,7 @@ def _cross(axial: _Slice, sagittal: _Slice) -> _Crossing | None:
     middle = np.linalg.solve([axial.normal, sagittal.normal, along], heights)
     if not (axial.holds(middle) and sagittal.holds(middle)):
         return None
-    sideways, upwards = np.cross(along, [axial.normal, sagittal.normal])
+    sideways, upwards = along @ axial.crossed, along @ sagittal.crossed
     start = middle + _LINE_START_MM * along
     return _Crossing(
         axial.strip(start, along, sideways, _LINE_MM),

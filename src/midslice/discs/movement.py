@@ -118,10 +118,13 @@ def measure_movement(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Movem
 
 
 def _best_coarse_shift(correlations: Correlations) -> Array:
+    # The crossings of one slab take the same steps, so they are added up first.
+    to_steps, slabs = np.unique(correlations.to_steps.round(2), axis=0, return_inverse=True)
+    whole_lines = correlations.table.sum(axis=1)
+    tables = np.stack([whole_lines[slabs == slab].sum(axis=0) for slab in range(len(to_steps))])
     shifts = _coarse_shifts()
-    steps = np.rint(correlations.to_steps.astype(np.float32) @ shifts.T).swapaxes(0, 1)
-    scores = _look_up(correlations.table.sum(axis=1), steps).sum(axis=0)
-    return np.asarray(shifts[scores.argmax()])
+    steps = np.rint(to_steps.astype(np.float32) @ shifts.T).swapaxes(0, 1)
+    return np.asarray(shifts[_look_up(tables, steps).sum(axis=0).argmax()])
 
 
 class _RigidFit:
