@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.pictures.files import load_picture, read_pictures
 
 
@@ -83,3 +83,13 @@ def test_depth_alpha_orientation_and_size(tmp_path):
 def test_real_sets(real_data, name, count, classes):
     pictures = read_pictures(real_data / name, None)
     assert (len(pictures), len({picture.label for picture in pictures})) == (count, classes)
+
+
+def test_a_failing_disk_is_not_taken_for_a_damaged_picture(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(5, "Input/output error")
+
+    (tmp_path / "a.png").touch()
+    monkeypatch.setattr("PIL.Image.open", fail)
+    with pytest.raises(TransientError):
+        load_picture(tmp_path / "a.png")

@@ -39,9 +39,9 @@ def load_plane(path: Path, frame: int = 0, coarsest_mm: float | None = None) -> 
 
 def read_header(path: Path) -> Header:
     """Never raises: a file that cannot be read has a `problem`."""
-    if is_archive(path):  # the listing gives the members of any that can be opened
-        return Header(path, problem=refusal(path), damaged=True)
     try:
+        if is_archive(path):  # the listing gives the members of any that can be opened
+            raise refusal(path)
         with _reading():
             return _reader(path).read_header(path)
     except _UnknownFormatError as error:

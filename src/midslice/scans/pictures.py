@@ -1,11 +1,12 @@
 """Opens ordinary picture files within a size limit."""
 
+import errno
 from pathlib import Path
 from warnings import catch_warnings
 
 from PIL import Image, ImageOps
 
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 
 MAX_PICTURE_PIXELS = 64_000_000
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
@@ -32,6 +33,8 @@ def open_picture(path: Path) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except Exception as error:  # Pillow has no one error for a damaged file
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise TransientError.of(error) from error
         raise InputError("not a readable PNG, JPEG, TIFF, BMP or WebP picture") from error
 
 

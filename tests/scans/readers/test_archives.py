@@ -1,3 +1,4 @@
+import errno
 import gzip
 import io
 import tarfile
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from midslice.errors import InputError
+from midslice.scans.load import read_header
 from midslice.scans.readers import archives
 from midslice.scans.readers.archives import members, open_file, refusal, source_file
 
@@ -108,15 +110,15 @@ def test_refusals(tmp_path, monkeypatch, name):
     data, cause = REFUSED[name]
     (tmp_path / name).write_bytes(data)
     assert members(tmp_path / name) == [tmp_path / name]
-    assert cause in refusal(tmp_path / name)
+    assert cause in str(refusal(tmp_path / name))
 
 
 def test_a_refused_inner_archive_costs_only_itself(tmp_path):
     deep = packed(".zip", {"3.zip": packed(".zip", {"4.zip": packed(".zip", FILES)})})
     archive = pack(tmp_path / "1.zip", {"2.zip": deep, "bad.zip": b"PK", "good": b""})
     too_deep, bad, good = members(archive)
-    assert too_deep.name == "4.zip" and "within one another" in refusal(too_deep)
-    assert "damaged" in refusal(bad) and good == archive / "good"
+    assert too_deep.name == "4.zip" and "within one another" in str(refusal(too_deep))
+    assert "damaged" in str(refusal(bad)) and good == archive / "good"
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -130,3 +132,14 @@ def test_a_changed_byte_never_gives_other_data(tmp_path_factory, ending, place, 
         assert members(archive) == [archive] or set(contents(archive).values()) <= {*FILES.values()}
     except InputError as error:
         assert "damaged" in str(error)
+
+
+def test_a_failing_disk_is_not_taken_for_damage(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    archive = pack(tmp_path / "a.zip", FILES)
+    with monkeypatch.context() as patch:
+        patch.setattr(archives._SharedFile, "read_at", fail)
+        assert members(archive) == [archive] and read_header(archive).transient
+    assert contents(archive) == FILES

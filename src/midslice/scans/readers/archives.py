@@ -25,7 +25,7 @@ from typing import IO, Any, BinaryIO, NamedTuple
 
 from isal import igzip, isal_zlib
 
-from midslice.errors import InputError, attempt
+from midslice.errors import InputError, TransientError, attempt
 
 MAX_NESTING = 3
 MAX_MEMBERS = 1_000_000
@@ -86,10 +86,10 @@ def members(archive: Path) -> list[Path]:
     return [archive] if isinstance(found, InputError) else found
 
 
-def refusal(archive: Path) -> str:
+def refusal(archive: Path) -> InputError:
     """Why `members` did not open the archive. It names no file."""
     found = attempt(_all_members, archive)
-    return str(found) if isinstance(found, InputError) else "the archive could not be listed"
+    return found if isinstance(found, InputError) else TransientError("the archive was not listed")
 
 
 def source_file(path: Path) -> Path:
@@ -309,9 +309,10 @@ def _as_damage() -> Iterator[None]:
         *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, RecursionError),
         *(zipfile.BadZipFile, tarfile.TarError, zlib.error, isal_zlib.error, lzma.LZMAError),
     ) as error:
-        # gzip and bz2 raise OSError for bad data, with no number.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-            raise
+        # zipfile hides the disk's errors. gzip and bz2 raise OSError for bad data, with no number.
+        cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
+        if isinstance(cause, OSError) and cause.errno not in (None, errno.EINVAL, errno.ENOTDIR):
+            raise cause from None
         raise InputError("the archive is damaged, cut short, or not what its name says") from None
 
 
@@ -322,7 +323,7 @@ def _as_refusal() -> Iterator[None]:
             yield
     except OSError as error:
         advice = ". Set TMPDIR to a folder with more room" if error.errno == errno.ENOSPC else ""
-        raise InputError(f"the archive cannot be read: {error.strerror}{advice}") from error
+        raise TransientError(f"{TransientError.of(error)}{advice}") from error
 
 
 class _SharedFile:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from midslice.errors import InputError
+from midslice.errors import InputError, TransientError
 from midslice.imaging.plane import Geometry, Plane
 from midslice.scans.geometry import standardise
 from midslice.scans.header import Frame, Header
@@ -43,6 +43,8 @@ def read_header(path: Path) -> Header:
         grid = read_grid(path)
         axis = _slice_axis(grid, sidecar)
         slices = _slices(grid, axis)
+    except TransientError:
+        raise
     except InputError as error:
         return Header(path, identifiers, problem=str(error), damaged=True)
     stated = sidecar.number("SliceThickness") or 0
