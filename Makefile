@@ -24,7 +24,7 @@ lint: install
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# params.yaml and the settings page are written from the settings' models.
+# Writes params.yaml and the reference pages on settings, commands and Python from the source.
 docs: install
 	$(BIN)/python -m tests.support.generated
 

@@ -17,6 +17,8 @@ dependencies:
   - nibabel>=5.2
   - numba
   - numpy>=2
+  - onnx
+  - onnxruntime
   - openpyxl
   - pandas>=2.2
   - pillow
@@ -35,6 +37,7 @@ dependencies:
   - timm>=1.0.15
   - torchvision
   - typer>=0.19
+  - typing_extensions
   - pip:
       - highdicom
       - isal>=1.6

@@ -5,6 +5,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
+from midslice import __version__
 from tests.support.generated import ROOT
 
 CONDA_NAMES = {"pytorch": "torch", "matplotlib-base": "matplotlib"}
@@ -29,6 +30,11 @@ def test_the_lock_file_has_an_allowed_version_of_everything():
     for name, allowed in wanted.items():
         (pin,) = locked[name]
         assert pin.version in allowed
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert YAML(typ="safe").load(ROOT / "CITATION.cff")["version"] == __version__
+    assert re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == __version__
 
 
 def test_the_manuals_links_lead_somewhere():

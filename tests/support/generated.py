@@ -1,8 +1,10 @@
-"""The files that are written from the settings' models and from the source. `make docs` runs this module."""
+"""The files that `make docs` writes from the settings' models and from the source."""
 
 import inspect
 import re
+from enum import EnumType
 from pathlib import Path
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import typer.main
 
@@ -38,6 +40,14 @@ def settings_page():
     return "\n".join(lines) + "\n"
 
 
+def choices_of(hint):
+    if isinstance(hint, EnumType):
+        return list(hint)
+    if get_origin(hint) is Literal:
+        return get_args(hint)
+    return [choice for part in get_args(hint) for choice in choices_of(part)]
+
+
 def commands_page():
     group = typer.main.get_command(app)
     lines = ["# Commands", "", "`midslice COMMAND --help` prints the same text.", "", group.epilog]
@@ -50,7 +60,8 @@ def commands_page():
             names = [*parameter.opts, *parameter.secondary_opts]
             if parameter in arguments:
                 names = [(parameter.metavar or parameter.name).upper()]
-            choices = ", ".join(f"`{c}`" for c in getattr(parameter.type, "choices", ()))
+            hint = get_type_hints(command.callback)[parameter.name]
+            choices = ", ".join(f"`{choice}`" for choice in choices_of(hint))
             unset = parameter.default is None or parameter.default is False
             default = (
                 "required" if parameter.required else "" if unset else f"`{parameter.default}`"

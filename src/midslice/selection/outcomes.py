@@ -1,7 +1,5 @@
 """How a pick compares with its label."""
 
-
-
 from midslice.evaluation.outcomes import Outcome
 from midslice.selection.picks import Pick
 from midslice.selection.stack import Stack

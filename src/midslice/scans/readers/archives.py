@@ -21,7 +21,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from isal import igzip, isal_zlib
 
@@ -49,6 +49,11 @@ _ENDING = re.compile(
     rf"(?<=[^/])({'|'.join(map(re.escape, ARCHIVE_ENDINGS))})(?=/|$)", re.IGNORECASE
 )
 _UNPACK = "Unpack it first"
+_RAISED_BY_DAMAGE: tuple[type[Exception], ...] = (
+    *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, RecursionError),
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    cast(type[Exception], isal_zlib.error),  # its stub calls the class an instance
+)
 
 
 class _Member(NamedTuple):
@@ -305,10 +310,7 @@ def _check_count(count: int) -> None:
 def _as_damage() -> Iterator[None]:
     try:
         yield
-    except (
-        *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, RecursionError),
-        *(zipfile.BadZipFile, tarfile.TarError, zlib.error, isal_zlib.error, lzma.LZMAError),
-    ) as error:
+    except _RAISED_BY_DAMAGE as error:
         # zipfile hides the disk's errors. gzip and bz2 raise OSError for bad data, with no number.
         cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
         if isinstance(cause, OSError) and cause.errno not in (None, errno.EINVAL, errno.ENOTDIR):
