@@ -78,7 +78,8 @@ def test_composite_registers_all_real_pairs(real_data, tmp_path):
     pairs = real_data / "lumbar-pairs"
     run("midslice", "composite", pairs / "T1", pairs / "T2", "--out", tmp_path)
 
-    assert [row["status"] for row in read_rows(tmp_path / "registration.csv")] == ["ok"] * 18
+    rows = read_rows(tmp_path / "registration.csv")
+    assert [(row["status"], row["midslice_version"]) for row in rows] == [("ok", __version__)] * 18
     for t1 in (pairs / "T1").iterdir():
         assert Image.open(tmp_path / t1.name).size == Image.open(t1).size
 

@@ -9,6 +9,7 @@ import pydicom
 import pytest
 from PIL import Image
 
+from midslice import __version__
 from midslice.commands.predict import predict
 from midslice.labels.studies import label_studies
 from midslice.settings.reading import Reading
@@ -35,6 +36,15 @@ def test_a_model_picks_in_order_and_knows_its_training_studies(origin, tmp_path)
     assert {row["in_training"] for row in rows} == {"True"}
     scoring = ["midslice", "score", tmp_path / "selections.csv", "--labels", scans / "labels.csv"]
     assert "The model was trained on it" in run(*scoring, status=2)
+
+
+def test_the_results_record_the_version(origin):
+    results = origin / "results"
+    for table in (results / "leaderboard.csv", *results.glob("plots/*.csv")):
+        assert {row["midslice_version"] for row in read_rows(table)} == {__version__}
+    for record in (results / "metrics.json", results / "model/model.json"):
+        assert json.loads(record.read_text())["midslice"] == __version__
+    assert f"midslice {__version__}" in (results / "report.html").read_text()
 
 
 @pytest.mark.parametrize("width", [1300, 380])

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from PIL import Image as Pictures
 
+from midslice import __version__
 from midslice.batch.folder import check_apart, check_empty
 from midslice.errors import InputError
 from midslice.imaging.composite import compose
@@ -21,7 +22,7 @@ from midslice.tables import write_table
 
 COLUMNS = (
     *("t1_file", "t2_file", "composite", "status", "reason"),
-    *("similarity", "shift_mm", "rotation_degrees"),
+    *("similarity", "shift_mm", "rotation_degrees", "midslice_version"),
 )
 ALONE = "It cannot be read, or the other folder has no slice at its position."
 UNLIKE = "The images stay unlike after registration, so T2 is aligned by its headers only."
@@ -67,5 +68,6 @@ def composite(
     rows = list(shown_map(work, list(enumerate(pairs, 1)), workers=workers, title="Pairs"))
     for column, images in zip(("t1_file", "t2_file"), alone, strict=True):
         rows += [{column: str(i.path), "status": "failed", "reason": ALONE} for i in images]
-    write_table(out / "registration.csv", COLUMNS, rows)
+    stamped = (row | {"midslice_version": __version__} for row in rows)
+    write_table(out / "registration.csv", COLUMNS, stamped)
     return rows

@@ -9,6 +9,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from midslice import __version__
 from midslice.commands.display import say
 from midslice.errors import InputError, attempt
 from midslice.scans.axial import Axial, SlicePair
@@ -134,6 +135,7 @@ def described(one: Inspection) -> dict[str, Any]:
             {"path": str(file.path), "reason": file.reason, "unread": file.unread}
             for file in one.skipped
         ],
+        "midslice": __version__,
     }
 
 

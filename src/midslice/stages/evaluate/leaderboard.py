@@ -21,8 +21,9 @@ def run(job: Rank, work: Work) -> None:
     boards = leaderboards(map(read_result, job.scores.files().values()))
     data = "synthetic" if images.metadata.synthetic else "real"
     model_labelled = images.metadata.model_labelled
+    stamp = {"midslice_version": job.version}
     rows = [
-        {**row, "data": data, "midslice_version": job.version}
+        {**row, "data": data, **stamp}
         for board in boards.values()
         for row in leaderboard_rows(board, model_labelled)
     ]
@@ -39,9 +40,10 @@ def run(job: Rank, work: Work) -> None:
     work.put("summary", json_bytes({"winners": winners, "metrics": metrics}))
 
     first = next(iter(boards.values()))
-    by_repeat = [{"repeat": one.repeat + 1, **one.metrics} for one in first.choices.results]
-    work.publish("plots/repeats.csv", table_bytes(["repeat", *IMAGE_METRICS], by_repeat))
-    work.publish("plots/answers.csv", table_bytes(["label", "answer"], _answers(first, images)))
+    repeats = [{"repeat": one.repeat + 1, **one.metrics, **stamp} for one in first.choices.results]
+    work.publish("plots/repeats.csv", table_bytes(["repeat", *IMAGE_METRICS, *stamp], repeats))
+    answers = ([*pair, job.version] for pair in _answers(first, images))
+    work.publish("plots/answers.csv", table_bytes(["label", "answer", *stamp], answers))
     work.say(f"{first.winner.title} has the best validation score")
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from midslice import __version__
 from midslice.errors import InputError
 from midslice.plan.inventory import Inventory, check_unchanged
 from midslice.plan.jobs import MOST_THREADS, Cost, Job, Local, Results
@@ -45,6 +46,7 @@ class MeasureFinder(FinderJob):
     module = "measure"
 
     trained: Results
+    version: str
 
 
 def plan_finder(settings: Settings, inventory: Inventory) -> list[Job]:
@@ -76,6 +78,7 @@ def plan_finder(settings: Settings, inventory: Inventory) -> list[Job]:
         data_digests=data,
         negative_digests=negatives,
         trained=Results.of(train),
+        version=__version__,
         cost=Cost(20),
     )
     return [train, measure]

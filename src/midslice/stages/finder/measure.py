@@ -9,7 +9,7 @@ from midslice.stages.finder.jobs import FOLDER, MeasureFinder
 from midslice.stages.work import Work
 from midslice.tables import table_bytes
 
-COLUMNS = ("data", "measurement", "value", "of", "low", "high")
+COLUMNS = ("data", "measurement", "value", "of", "low", "high", "midslice_version")
 
 
 def run(job: MeasureFinder, work: Work) -> None:
@@ -25,5 +25,6 @@ def run(job: MeasureFinder, work: Work) -> None:
             work.say(f"{folder} has no labelled test patient, so nothing is measured on it")
     measured = measure_negatives(network, read_negatives(job.negatives, test=True))
     rows += [("finder.negatives", *astuple(one)) for one in measured]
-    work.publish(f"{FOLDER}/measurements.csv", table_bytes(COLUMNS, rows))
+    stamped = [(*row, job.version) for row in rows]
+    work.publish(f"{FOLDER}/measurements.csv", table_bytes(COLUMNS, stamped))
     work.say(f"see results/{FOLDER}/measurements.csv")

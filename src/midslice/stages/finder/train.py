@@ -8,6 +8,7 @@ from midslice.backbones.hardware import resolve_device
 from midslice.discs.training.examples import read_examples, read_negatives
 from midslice.discs.training.fit import Recipe, onnx_bytes, train_finder
 from midslice.discs.weights import SHIPPED_WEIGHTS, checksum_line, checksum_path
+from midslice.errors import InputError, listed
 from midslice.stages.finder.jobs import FOLDER, TrainFinder
 from midslice.stages.work import Work
 
@@ -17,6 +18,9 @@ PROGRESS_REPORTS = 20
 def run(job: TrainFinder, work: Work) -> None:
     job.check_input()
     examples = [example for folder in job.data for example in read_examples(folder)]
+    # A test picture is first read after the training, which may take hours.
+    if absent := [str(example.path) for example in examples if not example.path.is_file()]:
+        raise InputError(listed("images.csv lists pictures that do not exist:", absent))
     negatives = read_negatives(job.negatives, test=False)
     device = resolve_device(job.device)
     torch.set_num_threads(work.workers)
