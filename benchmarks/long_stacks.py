@@ -12,7 +12,7 @@ from benchmarks.cohorts import SEED, write_matching
 from benchmarks.release import COMMIT, released
 from benchmarks.row import Row
 from midslice.phantom.cohort import write_cohort
-from midslice.phantom.patient import Patient, Quirk
+from midslice.phantom.patient import Quirk, SyntheticPatient
 from tests.support.projects import Project, read_rows, run
 
 TRAINING, NEW, LEAST_SLICES = 20, 8, 34
@@ -50,7 +50,7 @@ def measure() -> Iterator[Row]:
     )
 
 
-def _is_long(patient: Patient) -> bool:
+def _is_long(patient: SyntheticPatient) -> bool:
     return Quirk.CONTINUOUS in patient.quirks and len(patient.cuts) >= LEAST_SLICES
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from midslice import load_model
 from midslice.errors import InputError
-from midslice.model.card import Selection
+from midslice.model.card import EvidenceWeights
 from midslice.model.folder import model_files, open_model
 from midslice.model.out_of_distribution import learn_references, out_of_distribution_scores
 from midslice.model.scorer import load_scorer
@@ -30,7 +30,7 @@ def test_the_card_comes_back_equal(tmp_path):
 
 def test_a_term_that_this_version_lacks_is_refused(tmp_path):
     weights = RELEASED.card.selection.axial | {"from_the_future": 1.0}
-    save(tmp_path, Selection(axial=weights, with_sagittal=None))
+    save(tmp_path, EvidenceWeights(axial=weights, with_sagittal=None))
     with pytest.raises(InputError, match="weighs from_the_future"):
         load_model(tmp_path).choosers  # noqa: B018
 

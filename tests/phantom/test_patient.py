@@ -5,7 +5,7 @@ from midslice.phantom.anatomy import draw_anatomy
 from midslice.phantom.painter import paint, tabulate
 from midslice.phantom.patient import LUMBAR_LEVELS, PUBLIC_LEVELS, Quirk, draw_patient
 from midslice.phantom.shapes import Tube
-from midslice.phantom.spine import LEVELS, S
+from midslice.phantom.spine import TABULATED_LEVELS, S
 from midslice.phantom.tissues import Tissue
 
 
@@ -76,7 +76,7 @@ def test_the_labelled_slice_is_the_one_through_the_painted_disc(index):
         if patient.labels[name] is None:
             continue
         # A double cone, widest at the disc's mid-height, shows largest in the nearest slice.
-        radius = 9 - np.abs(S - spine.disc_s[level == LEVELS])
+        radius = 9 - np.abs(S - spine.disc_s[level == TABULATED_LEVELS])
         cone = Tube(Tissue(1, 1, 0, 0), 0, 0, radius, radius)
         volume = tabulate(spine, [cone], np.random.default_rng(0))
         areas = [

@@ -12,7 +12,7 @@ from midslice.discs.movement import Movement
 from midslice.discs.spine import Disc, Spine
 from midslice.imaging.plane import Plane
 from midslice.review.cards import Card, write_card
-from midslice.review.files import Files
+from midslice.review.files import FileNames
 from midslice.review.sheets import BACK, FOOT, upright
 from midslice.scans.find import read_studies
 from midslice.selection.picks import Pick
@@ -37,7 +37,7 @@ def test_a_sagittal_image_is_turned_head_up_and_no_pixel_changes_place(tilt, swa
 
 @given(st.lists(st.text("ab/", max_size=5), max_size=4))
 def test_file_names_are_whole_when_their_parts_are_joined(cells):
-    files = Files.of([(cell, None) for cell in cells])
+    files = FileNames.of([(cell, None) for cell in cells])
     assert [files.start + middle + files.end for middle in files.middles] == cells
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from midslice.selection.offsets import Views, learn_regressor, read_offsets
+from midslice.selection.offsets import Thumbnails, learn_regressor, read_offsets
 from tests.support.stacks import slabs
 
 
@@ -13,7 +13,7 @@ def disc(rng):
     levels = 200 - 140 * np.exp(-((np.arange(5) - middle) ** 2))
     pictures = column * levels[:, None, None] + rng.normal(20, 3, (5, 160, 160))
     composites = np.repeat(pictures[..., None], 3, axis=3).clip(0, 255).astype(np.uint8)
-    return Views.of(composites, slabs([5])), middle
+    return Thumbnails.of(composites, slabs([5])), middle
 
 
 @pytest.fixture(scope="module")

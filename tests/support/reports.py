@@ -9,9 +9,9 @@ import numpy as np
 from midslice.datasets.image_set import (
     ImageSet,
     ImageTable,
-    IndexedStudy,
     PictureMetadata,
     SliceMetadata,
+    StudyRows,
 )
 from midslice.evaluation.leaderboard import leaderboards
 from midslice.evaluation.outcomes import Outcome
@@ -47,7 +47,7 @@ def slice_set(folder, patients=30, **more):
         folder, names, pictures.astype(np.uint8), [2, 0, 2, 2, 1, 2] * patients, SLICES
     )
     studies = [
-        IndexedStudy(
+        StudyRows(
             name=name,
             first_row=SLICES * number,
             levels=LEVELS,

@@ -20,7 +20,7 @@ from midslice.parallel import forked_map
 from midslice.plan.code import installed_key
 from midslice.prediction.findings import Findings
 from midslice.prediction.picker import Picker
-from midslice.prediction.rows import DiscRow, Selection
+from midslice.prediction.rows import DiscRow, SelectionRow
 from midslice.progress import shown_map
 from midslice.scans.find import IndexedStudy, index_studies
 from midslice.scans.pseudonyms import is_among
@@ -147,7 +147,7 @@ def _write_tables(
     if discs := [row._asdict() for study in finished for row in study.discs]:
         tables["discs.csv"] = DiscRow._fields, discs
     tables["studies.csv"] = StudySummary._fields, (summary._asdict() for summary in summaries)
-    columns = list(Selection.__annotations__)
+    columns = list(SelectionRow.__annotations__)
     if reviewed:
         tables["automatic.csv"] = columns, (row for study in finished for row in study.automatic)
     # Last, since other programs take it to mean that the run has ended.

@@ -13,7 +13,7 @@ from midslice.labels.matching import LabelledStudy
 from midslice.prediction.findings import Findings
 from midslice.prediction.picker import Picker, Prepared
 from midslice.prediction.reviewed import with_labels
-from midslice.prediction.rows import DiscRow, Selection, disc_rows
+from midslice.prediction.rows import DiscRow, SelectionRow, disc_rows
 from midslice.prediction.study import StudyPicks
 from midslice.scans.choose import skipped_files
 from midslice.scans.find import IndexedStudy
@@ -25,8 +25,8 @@ class Finished:
     """All that the run's tables need of a study."""
 
     entry: Path
-    rows: list[Selection]
-    automatic: list[Selection]
+    rows: list[SelectionRow]
+    automatic: list[SelectionRow]
     """The method's own picks, before any reviewed label."""
     discs: list[DiscRow]
     unread_files: int

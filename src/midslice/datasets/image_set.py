@@ -64,7 +64,7 @@ class ImageTable(Schema):
     """Images of one group stay on one side of every split."""
 
 
-class IndexedStudy(Schema):
+class StudyRows(Schema):
     """A study's rows of the image set, with each slice's place in mm."""
 
     name: str
@@ -100,7 +100,7 @@ class SliceMetadata(Metadata):
     kind: Literal["slices"] = "slices"
     reading: Reading
     registration: str
-    studies: list[IndexedStudy]
+    studies: list[StudyRows]
 
 
 class PictureMetadata(Metadata):
@@ -152,7 +152,7 @@ class ImageSet(Sequence[Array]):
         return isinstance(self.metadata, SliceMetadata)
 
     @property
-    def studies(self) -> list[IndexedStudy]:
+    def studies(self) -> list[StudyRows]:
         """Pictures have none."""
         return self.metadata.studies if isinstance(self.metadata, SliceMetadata) else []
 

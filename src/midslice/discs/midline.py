@@ -12,7 +12,7 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.discs.column import Column, chain_discs
 from midslice.discs.numbering import likeliest_anchor, lumbar_places
-from midslice.discs.sightings import SAME_PLACE_MM, Sighting, average
+from midslice.discs.sightings import SAME_SIGHTING_MM, Sighting, average
 from midslice.discs.survey import Survey
 from midslice.discs.view import View
 
@@ -81,7 +81,7 @@ def _side(view: View, column: Column) -> float:
 def _same_place(disc: Sighting, sightings: Sequence[Sighting], left: Array) -> Sighting | None:
     for sighting in sightings:
         apart = sighting.centre - disc.centre
-        if apart @ apart - (apart @ left) ** 2 < SAME_PLACE_MM**2:
+        if apart @ apart - (apart @ left) ** 2 < SAME_SIGHTING_MM**2:
             return sighting
     return None
 

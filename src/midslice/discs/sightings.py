@@ -22,7 +22,7 @@ VECTOR_UNIT_MM = 10.0
 HIGHER, LUMBOSACRAL, SACRAL = 0, 5, 6
 
 FAINTEST = 0.04
-SAME_PLACE_MM = 10.0
+SAME_SIGHTING_MM = 10.0
 MAX_SIGHTINGS = 40
 
 
@@ -88,6 +88,6 @@ def groups_of(positions: Array, strengths: Array) -> Iterator[Array]:
     for _ in range(MAX_SIGHTINGS):
         if not rest.size:
             return
-        near = np.linalg.norm(positions[rest] - positions[rest[0]], axis=1) < SAME_PLACE_MM
+        near = np.linalg.norm(positions[rest] - positions[rest[0]], axis=1) < SAME_SIGHTING_MM
         yield rest[near]
         rest = rest[~near]

@@ -17,12 +17,12 @@ from midslice.errors import attempt
 from midslice.export.chosen import Chosen, ManifestRow
 from midslice.export.nifti import write_nifti
 from midslice.imaging.plane import Geometry, Plane, as_vector
-from midslice.prediction.images import Images
+from midslice.prediction.images import ImageCache
 from midslice.scans.geometry import thickness
 from midslice.scans.study import Image
 
 # A third of the way to the next disc. A slice that passes further from a disc is not that disc's.
-NEAR_A_DISC_MM = 12.0
+OWN_DISC_MM = 12.0
 
 
 def export_disc_planes(slices: list[Chosen], folder: Path) -> list[ManifestRow]:
@@ -55,7 +55,7 @@ def _export(chosen: Chosen, folder: Path) -> ManifestRow:
 
 
 def resample(
-    images: Sequence[Image], grid: Geometry, step: float, load: Images
+    images: Sequence[Image], grid: Geometry, step: float, load: ImageCache
 ) -> tuple[Plane, Array]:
     """Parallel slices, `step` mm apart, interpolated linearly on `grid`; and where they cover it.
 
@@ -88,9 +88,7 @@ def _disc_at(image: Image, chosen: Chosen) -> Disc | None:
         )
 
     discs = (chosen.result.movement or Movement()).move_spine(chosen.result.spine).discs.values()
-    return min(
-        (disc for disc in discs if distance(disc) < NEAR_A_DISC_MM), key=distance, default=None
-    )
+    return min((disc for disc in discs if distance(disc) < OWN_DISC_MM), key=distance, default=None)
 
 
 def _step(images: Sequence[Image]) -> float:

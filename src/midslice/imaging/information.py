@@ -65,14 +65,14 @@ def _interpolate(image: Array, places: Array) -> tuple[Array, Array]:
     last = np.array(image.shape, np.float32)[:, None] - 1.001
     inside = places.clip(0, last)
     corner = np.floor(inside)
-    down, across = inside - corner
+    row_share, column_share = inside - corner
     width = image.shape[1]
     first = corner[0].astype(np.intp) * width + corner[1].astype(np.intp)
     top_left, top_right, low_left, low_right = (
         image.ravel()[offset:].take(first) for offset in (0, 1, width, width + 1)
     )
     top_slope, low_slope = top_right - top_left, low_right - low_left
-    top = top_left + across * top_slope
-    down_slope = low_left + across * low_slope - top
-    slopes = np.stack([down_slope, top_slope + down * (low_slope - top_slope)])
-    return top + down * down_slope, slopes * (inside == places)
+    top = top_left + column_share * top_slope
+    row_slope = low_left + column_share * low_slope - top
+    slopes = np.stack([row_slope, top_slope + row_share * (low_slope - top_slope)])
+    return top + row_share * row_slope, slopes * (inside == places)

@@ -22,7 +22,7 @@ FEWEST_PIXELS_A_SIDE = 16
 LEAST_OVERLAP = 0.1
 
 # Coarse to fine: smoothing in mm, samples, evaluations.
-LEVELS = ((1.4, 2500, 12), (0.5, 12000, 15))
+PYRAMID = ((1.4, 2500, 12), (0.5, 12000, 15))
 BODY_LEVEL = 0.05
 MARGIN_MM = 6.0
 SEED = 0
@@ -69,7 +69,7 @@ def _refine(fixed: Plane, moving: Plane, affine: Array) -> Array | None:
     if len(body) == 0:
         return None
     random = np.random.default_rng(SEED)
-    for sigma_mm, samples, evaluations in LEVELS:
+    for sigma_mm, samples, evaluations in PYRAMID:
         chosen = np.sort(random.choice(body, min(samples, len(body)), replace=False))
         first, second = (replace(plane, pixels=blur(plane, sigma_mm)) for plane in (fixed, moving))
         affine = MutualInformation(first, second, chosen).maximise(affine, evaluations)

@@ -30,14 +30,14 @@ def crop_retina(image: Array) -> Array:
     picture = Image.fromarray(image)
     mask = _retina_mask(_reduced(picture))
     left, top, right, bottom = box = _bounds(mask)
-    across, down = picture.width / mask.shape[1], picture.height / mask.shape[0]
-    width, height = (right - left) * across, (bottom - top) * down
+    x_scale, y_scale = picture.width / mask.shape[1], picture.height / mask.shape[0]
+    width, height = (right - left) * x_scale, (bottom - top) * y_scale
     size = [max(1, round(SIDE * side / max(width, height))) for side in (width, height)]
     region = (
-        left * across,
-        top * down,
-        min(right * across, picture.width),
-        min(bottom * down, picture.height),
+        left * x_scale,
+        top * y_scale,
+        min(right * x_scale, picture.width),
+        min(bottom * y_scale, picture.height),
     )
     retina = picture.resize(size, Image.Resampling.BICUBIC, region, reducing_gap=3.0)
     inside = Image.fromarray(mask * np.uint8(255)).resize(size, Image.Resampling.BILINEAR, box)

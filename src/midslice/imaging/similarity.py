@@ -41,11 +41,11 @@ def best_rigid_start(fixed: Plane, moving: Plane) -> Array:
     shape = fixed.pixels.shape
     turned = np.stack([resample(moving, fixed, rigid(degrees)) for degrees in START_DEGREES])
     scores = np.fft.irfft2(np.fft.rfft2(turned) * np.fft.rfft2(fixed.pixels).conj(), shape)
-    down, across = (
+    row_shifts, column_shifts = (
         np.fft.fftfreq(count) * count * mm for count, mm in zip(shape, fixed.spacing, strict=True)
     )
-    scores[:, np.hypot(down[:, None], across) > START_SHIFT_MM] = -np.inf
+    scores[:, np.hypot(row_shifts[:, None], column_shifts) > START_SHIFT_MM] = -np.inf
     turn, row, column = np.unravel_index(scores.argmax(), scores.shape)
     start = rigid(START_DEGREES[turn])
-    start[:, 2] = start[:, :2] @ (across[column], down[row])
+    start[:, 2] = start[:, :2] @ (column_shifts[column], row_shifts[row])
     return start

@@ -27,7 +27,7 @@ class Learner(ABC):
 
     @abstractmethod
     def apply(self, state: Arrays, features: Array) -> Array:
-        """A row an image and a column a class; higher is likelier."""
+        """One row per image and one column per class; higher is likelier."""
 
     def trial(self, data: Workspace, queries: Array) -> Array:
         """The scores of a fold's validation images, which are the same in every trial.

@@ -102,8 +102,8 @@ class RusBoost(Boosting):
         drawn = []
         for label in range(data.classes):
             own = np.flatnonzero(data.labels == label)
-            chances = image_weights[own] / image_weights[own].sum()
-            drawn.append(rng.choice(own, size, replace=False, p=chances))
+            probabilities = image_weights[own] / image_weights[own].sum()
+            drawn.append(rng.choice(own, size, replace=False, p=probabilities))
         rows = np.sort(np.concatenate(drawn))
         return grow_tree(data, rows, data.labels[rows], np.ones(len(rows)), data.classes)
 

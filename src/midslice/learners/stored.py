@@ -28,5 +28,5 @@ def fit_learner(
 def learner_scores(
     entry: Entry, hyperparameters: Hyperparameters, state: Arrays, X: Array
 ) -> Array:
-    """float32, a row an image and a column a class; higher is likelier."""
+    """float32, one row per image and one column per class; higher is likelier."""
     return make_learner(entry, hyperparameters).apply(state, as_features(X)).astype(np.float32)

@@ -35,7 +35,7 @@ class Cache:
 @dataclass(frozen=True)
 class Workspace:
     features: Array
-    """float32, a row an image. Never modified."""
+    """float32, one row per image. Never modified."""
     labels: Array
     """Class numbers from 0. Every class occurs."""
     weights: Array

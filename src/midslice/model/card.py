@@ -31,7 +31,7 @@ class PicturePreprocessing(Schema):
     pictures: str
 
 
-class View(Schema):
+class StoredView(Schema):
     size: int | None = None
     mirror: bool = False
 
@@ -47,14 +47,14 @@ class Classifier(Schema):
     precision: Literal["float32", "bfloat16"]
     weights_sha256: dict[str, str]
     """Of each pretrained network."""
-    view: View = View()
+    view: StoredView = StoredView()
     own_sizes: dict[str, int] = {}
     """The input size of a network whose default has changed since the model was trained."""
     network: dict[str, Any] | None = None
     """Whatever the method that trained a network needs to build it again."""
 
 
-class Selection(Schema):
+class EvidenceWeights(Schema):
     """The weight of each named term of the evidence."""
 
     axial: dict[str, float]
@@ -72,7 +72,7 @@ class ModelCard(Schema):
     training_data: TrainingData
     preprocessing: SlicePreprocessing | PicturePreprocessing
     method: Classifier
-    selection: Selection | None = None
+    selection: EvidenceWeights | None = None
     confidence: float
     scores: dict[str, Any]
     """The headline of the evaluation, as in metrics.json."""

@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from midslice.arrays import Array, Arrays
 from midslice.datasets.image_set import ImageSet, SliceMetadata
 from midslice.imaging.composite import FIELD_OF_VIEW_MM
-from midslice.model.card import PicturePreprocessing, Selection, SlicePreprocessing, TrainingData
+from midslice.model.card import (
+    EvidenceWeights,
+    PicturePreprocessing,
+    SlicePreprocessing,
+    TrainingData,
+)
 from midslice.model.out_of_distribution import learn_references, reference_rows
 from midslice.records import prefixed
 from midslice.selection.calibration import calibrate
@@ -20,7 +25,7 @@ def fit_around_classifier(
     features: Array,
     sagittal: Mapping[str, Sagittal | None],
     seed: int,
-) -> tuple[Selection | None, Arrays]:
+) -> tuple[EvidenceWeights | None, Arrays]:
     """`scores` are out of fold, and `features` are those of the `reference_rows`."""
     references = learn_references(features, images.groups[reference_rows(len(images))])
     arrays = prefixed("out_of_distribution", references)
@@ -31,7 +36,7 @@ def fit_around_classifier(
     axial, both = choosers.axial, choosers.both
     assert both and axial.calibration is not None
     arrays |= prefixed("offset_regressor", regressor) | prefixed("anatomy", vars(axial.anatomy))
-    selection = Selection(axial=dict(axial.weights), with_sagittal=dict(both.weights))
+    selection = EvidenceWeights(axial=dict(axial.weights), with_sagittal=dict(both.weights))
     return selection, arrays | {"calibration": axial.calibration}
 
 

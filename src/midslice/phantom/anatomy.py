@@ -7,17 +7,17 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.phantom import tissues
 from midslice.phantom.shapes import Tube, dome
-from midslice.phantom.spine import LEVELS, S, Spine, gentler
+from midslice.phantom.spine import TABULATED_LEVELS, S, SyntheticSpine, gentler
 
 
 @dataclass(frozen=True)
-class Anatomy:
+class Body:
     tubes: list[Tube]
     discs: Tube
     """At each disc's mid-height, the outline of its annulus, without any herniation."""
 
 
-def draw_anatomy(spine: Spine, rng: np.random.Generator) -> Anatomy:
+def draw_anatomy(spine: SyntheticSpine, rng: np.random.Generator) -> Body:
     body = _Body(spine, rng)
     tubes = [
         *body.trunk(),
@@ -31,20 +31,20 @@ def draw_anatomy(spine: Spine, rng: np.random.Generator) -> Anatomy:
         *body.canal(),
         *body.both_sides(body.roots()),
     ]
-    return Anatomy(tubes, next(tube for tube in tubes if tube.tissue is tissues.ANNULUS))
+    return Body(tubes, next(tube for tube in tubes if tube.tissue is tissues.ANNULUS))
 
 
 class _Body:
     """The build that a patient's parts share. Paired parts are drawn on the left."""
 
-    def __init__(self, spine: Spine, rng: np.random.Generator) -> None:
+    def __init__(self, spine: SyntheticSpine, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.level = np.interp(S, spine.disc_s, LEVELS)
+        self.level = np.interp(S, spine.disc_s, TABULATED_LEVELS)
         self.nearest = np.abs(S[:, None] - spine.disc_s).argmin(axis=1)
         self.above = S - spine.disc_s[self.nearest]
         """Height over the middle of the nearest disc."""
         # A joint sits a little higher or lower against its disc from one level to the next.
-        self.joint = self.above + self.each_disc(rng.normal(0, 1.5, len(LEVELS)))
+        self.joint = self.above + self.each_disc(rng.normal(0, 1.5, len(TABULATED_LEVELS)))
         self.mobile = self.level > -0.55
         self.age = rng.random()
         self.bulk = rng.uniform(0.8, 1.2)
@@ -200,9 +200,11 @@ class _Body:
 
     def column(self) -> list[Tube]:
         """Waisted bodies, and between them lens-shaped discs that thin and dry out with wear."""
-        rng, count = self.rng, len(LEVELS)
-        wear = np.clip(self.age * np.where(LEVELS < 2, 1, 0.6) + rng.normal(0, 0.28, count), 0, 1)
-        usual = np.interp(LEVELS, [-1, 0, 1, 2, 4, 7], [2, 10, 11.5, 10.5, 8.5, 6])
+        rng, count = self.rng, len(TABULATED_LEVELS)
+        wear = np.clip(
+            self.age * np.where(TABULATED_LEVELS < 2, 1, 0.6) + rng.normal(0, 0.28, count), 0, 1
+        )
+        usual = np.interp(TABULATED_LEVELS, [-1, 0, 1, 2, 4, 7], [2, 10, 11.5, 10.5, 8.5, 6])
         half = self.each_disc(usual * rng.normal(1, 0.08, count) * (1 - 0.4 * wear**2) / 2)
         height = np.abs(self.above)
         waist = 1 - 0.13 * np.clip((height - half) / 7, 0, 1) * self.mobile
@@ -221,7 +223,7 @@ class _Body:
             disc.tapered(lens(half)),
             core,
         ]
-        for index in np.flatnonzero(LEVELS >= 0):
+        for index in np.flatnonzero(TABULATED_LEVELS >= 0):
             water = np.clip(1.25 - 1.5 * wear[index], 0, 1)
             bright = tissues.NUCLEUS._replace(t2=0.17 + water * (tissues.NUCLEUS.t2 - 0.17))
             tubes.append(replace(core, tissue=bright).tapered(0.92 * (self.nearest == index)))
@@ -233,13 +235,15 @@ class _Body:
 
     def canal(self) -> list[Tube]:
         """The thecal sac in epidural fat, dented here and there by a herniated disc."""
-        rng, count = self.rng, len(LEVELS)
+        rng, count = self.rng, len(TABULATED_LEVELS)
         wide = self.sac * self.along({0: 1.25, 2: 1.4}, 0.07)
         fat = Tube(tissues.FAT, 0, self.canal_v, wide + self.along({0: 5, 2: 1.5}), self.sac + 0.5)
         behind = Tube(tissues.FAT, 0, self.lamina_v - 2.5, 3, 4.5).tapered(dome(self.joint + 2, 11))
         sac = Tube(tissues.FLUID, 0, self.canal_v, wide, self.sac, bend=-1.5)
         cord = Tube(tissues.NERVE, 0, self.canal_v, 4, 3.5).tapered(self.along({3.8: 0, 5: 1}))
-        herniated = (rng.random(count) < 0.4 * self.age) & (LEVELS >= 0) & (LEVELS < 3)
+        herniated = (
+            (rng.random(count) < 0.4 * self.age) & (TABULATED_LEVELS >= 0) & (TABULATED_LEVELS < 3)
+        )
         size = self.each_disc(herniated * rng.uniform(0.5, 1.1, count))
         hernia = Tube(tissues.ANNULUS, self.each_disc(rng.normal(0, 5, count)), self.deep, 9, 6)
         hernia = hernia.tapered(size * dome(self.above + 1, 5.5))

@@ -11,9 +11,15 @@ import numpy as np
 from midslice.errors import InputError
 from midslice.parallel import forked_map
 from midslice.phantom.anatomy import draw_anatomy
-from midslice.phantom.export import Series, Study, Timing, write_series
+from midslice.phantom.export import SeriesHeader, StudyHeader, Timing, write_series
 from midslice.phantom.painter import Volume, tabulate
-from midslice.phantom.patient import PUBLIC_LEVELS, USUAL_MOVEMENT_MM, Patient, Quirk, draw_patient
+from midslice.phantom.patient import (
+    PUBLIC_LEVELS,
+    USUAL_MOVEMENT_MM,
+    Quirk,
+    SyntheticPatient,
+    draw_patient,
+)
 from midslice.phantom.planning import Cut, plan_localiser, plan_stack
 from midslice.phantom.scanner import draw_scanner
 from midslice.phantom.spine import Pose
@@ -77,7 +83,7 @@ def write_patient(
     rng = np.random.default_rng([seed, index, 1, 1])
     anatomy = draw_anatomy(patient.spine, rng)
     volume = tabulate(patient.spine, anatomy.tubes, rng)
-    study = Study(
+    study = StudyHeader(
         patient=next(islice((n for n in count(1) if n not in _UNUSED_NUMBERS), index, None)),
         identity=f"midslice phantom {seed} {index} {labels}",
         variant=f"{movement:g} {patient.protocol.pixel}",
@@ -110,7 +116,7 @@ def write_patient(
     )
 
 
-def _on_another_day(patient: Patient, rng: np.random.Generator) -> Patient:
+def _on_another_day(patient: SyntheticPatient, rng: np.random.Generator) -> SyntheticPatient:
     """The same plan on a patient who lies a little differently. It has no labels."""
     pose = patient.pose.moved(rng, np.ones(3), np.array([3, 3, 3]))
     return replace(patient, pose=pose, sagittal_poses=(pose, pose), quirks=frozenset(), labels={})
@@ -120,7 +126,12 @@ class _Visit:
     """Scans and writes one study."""
 
     def __init__(
-        self, root: Path, study: Study, patient: Patient, volume: Volume, rng: np.random.Generator
+        self,
+        root: Path,
+        study: StudyHeader,
+        patient: SyntheticPatient,
+        volume: Volume,
+        rng: np.random.Generator,
     ) -> None:
         self.root, self.study, self.patient = root, study, patient
         self.volume, self.rng = volume, rng
@@ -129,7 +140,7 @@ class _Visit:
         self.t1 = Timing(int(rng.integers(450, 900)), 11, 3)
         self.t2 = Timing(int(rng.integers(3000, 5000)), int(rng.choice([84, 88, 96])), 13)
 
-    def examine(self) -> tuple[Series, Series, list[Path]]:
+    def examine(self) -> tuple[SeriesHeader, SeriesHeader, list[Path]]:
         """The main axial T1 and T2 series, and the T2 files."""
         patient, rng = self.patient, self.rng
         spine, pose, quirks = patient.spine, patient.pose, patient.quirks
@@ -151,9 +162,9 @@ class _Visit:
             cuts = plan_stack(spine, pose, patient.protocol, 2, rng)
             others.append(self._scan("t2_tse_tra_BOX", self.t2, cuts, self._moved(1)))
         display = f"PosDisp: [{t2.number}] {t2_name}"
-        others.append(Series(5001, display, self.t2, localiser.images[:2], derived=True))
+        others.append(SeriesHeader(5001, display, self.t2, localiser.images[:2], derived=True))
         if Quirk.SCREEN_COPY in quirks:
-            others.append(Series(5002, "New Series", self.t2, t2.images[:1], derived=True))
+            others.append(SeriesHeader(5002, "New Series", self.t2, t2.images[:1], derived=True))
 
         for series in others:
             write_series(self.root, self.study, series)
@@ -165,7 +176,7 @@ class _Visit:
         degrees, mm = restlessness * _MOVE_DEGREES, restlessness * _MOVE_MM
         return self.patient.pose.moved(self.rng, degrees, mm)
 
-    def _scan(self, description: str, timing: Timing, cuts: list[Cut], pose: Pose) -> Series:
+    def _scan(self, description: str, timing: Timing, cuts: list[Cut], pose: Pose) -> SeriesHeader:
         t2 = timing is self.t2
         images = [(cut, self.scanner.scan(self.volume, pose, cut, t2, self.rng)) for cut in cuts]
-        return Series(next(self.numbers), description, timing, images)
+        return SeriesHeader(next(self.numbers), description, timing, images)

@@ -13,7 +13,7 @@ from midslice.phantom.planning import Cut
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyHeader:
     patient: int
     identity: str
     """What its UIDs are derived from."""
@@ -41,7 +41,7 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class Series:
+class SeriesHeader:
     number: int
     description: str
     timing: Timing
@@ -57,7 +57,9 @@ class Series:
         return f"{self.name}_{self.number:04d}"
 
 
-def write_series(root: Path, study: Study, series: Series, copies: int = 1) -> list[Path]:
+def write_series(
+    root: Path, study: StudyHeader, series: SeriesHeader, copies: int = 1
+) -> list[Path]:
     """The files' paths under `root`. Further copies differ only in name and SOP Instance UID."""
     folder = study.folder / series.folder
     (root / folder).mkdir(parents=True, exist_ok=True)
@@ -79,7 +81,7 @@ def write_series(root: Path, study: Study, series: Series, copies: int = 1) -> l
     return paths
 
 
-def _header(study: Study, series: Series) -> Dataset:
+def _header(study: StudyHeader, series: SeriesHeader) -> Dataset:
     kind = ["DERIVED", "SECONDARY"] if series.derived else ["ORIGINAL", "PRIMARY"]
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 from midslice.arrays import Array
 from midslice.phantom.shapes import Tube
-from midslice.phantom.spine import MAP_Y, MAP_Z, S_STEP, S, Spine
+from midslice.phantom.spine import MAP_Y, MAP_Z, S_STEP, S, SyntheticSpine
 
 # Each cell of a coarse grid lists the tubes that reach it, so a point tests only a few.
 _CELL_MM = 6.0
@@ -37,7 +37,7 @@ class Volume(NamedTuple):
     """Four smooth random fields that repeat in all directions."""
 
 
-def tabulate(spine: Spine, tubes: list[Tube], rng: np.random.Generator) -> Volume:
+def tabulate(spine: SyntheticSpine, tubes: list[Tube], rng: np.random.Generator) -> Volume:
     table = np.empty((7, len(tubes), len(S)), np.float32)
     for index, tube in enumerate(tubes):
         profiles = tube.u + spine.x, tube.v, tube.wide, tube.deep, tube.turn, tube.bend, tube.edge
@@ -97,18 +97,20 @@ def _straighten(table: Array, row: float, column: float) -> tuple[float, float]:
     row = min(max(row, 0.0), table.shape[0] - 1.001)
     column = min(max(column, 0.0), table.shape[1] - 1.001)
     j, i = np.uint64(row), np.uint64(column)
-    down, across = row - j, column - i
-    return _between(table, j, i, down, across, 0), _between(table, j, i, down, across, 1)
+    row_share, column_share = row - j, column - i
+    return _between(table, j, i, row_share, column_share, 0), _between(
+        table, j, i, row_share, column_share, 1
+    )
 
 
 @njit(inline="always")
 def _between(
-    table: Array, j: np.uint64, i: np.uint64, down: float, across: float, field: int
+    table: Array, j: np.uint64, i: np.uint64, row_share: float, column_share: float, field: int
 ) -> float:
     one = np.uint64(1)
-    top = table[j, i, field] + across * (table[j, i + one, field] - table[j, i, field])
+    top = table[j, i, field] + column_share * (table[j, i + one, field] - table[j, i, field])
     low = table[j + one, i, field]
-    return top + down * (low + across * (table[j + one, i + one, field] - low) - top)
+    return top + row_share * (low + column_share * (table[j + one, i + one, field] - low) - top)
 
 
 @njit(inline="always")

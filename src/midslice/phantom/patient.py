@@ -16,7 +16,7 @@ from midslice.phantom.planning import (
     plan_stack,
     spread,
 )
-from midslice.phantom.spine import Pose, Spine, draw_spine
+from midslice.phantom.spine import Pose, SyntheticSpine, draw_spine
 
 LUMBAR_LEVELS = {"L1/L2": 4, "L2/L3": 3, "L3/L4": 2, "L4/L5": 1, "L5/S1": 0}
 """Each disc's height on the synthetic spine."""
@@ -44,9 +44,9 @@ class Quirk(Enum):
 
 
 @dataclass(frozen=True)
-class Patient:
+class SyntheticPatient:
     quirks: frozenset[Quirk]
-    spine: Spine
+    spine: SyntheticSpine
     pose: Pose
     """How they lie during the labelled T2 series."""
     protocol: Protocol
@@ -65,7 +65,7 @@ def draw_patient(
     missing_share: float = 0.0,
     movement: float = USUAL_MOVEMENT_MM,
     field_of_view: float | None = None,
-) -> Patient:
+) -> SyntheticPatient:
     rng = np.random.default_rng([seed, index, 0, 1])
     quirks = {quirk for quirk in Quirk if index % quirk.value[1] == quirk.value[0]}
     spine = draw_spine(rng)
@@ -90,11 +90,11 @@ def draw_patient(
     }
     sagittal = plan_sagittal(spine, pose, rng)
     poses = _sagittal_poses(spine, pose, movement, rng)
-    return Patient(frozenset(quirks), spine, pose, protocol, cuts, labels, sagittal, poses)
+    return SyntheticPatient(frozenset(quirks), spine, pose, protocol, cuts, labels, sagittal, poses)
 
 
 def _sagittal_poses(
-    spine: Spine, pose: Pose, movement: float, rng: np.random.Generator
+    spine: SyntheticSpine, pose: Pose, movement: float, rng: np.random.Generator
 ) -> tuple[Pose, Pose]:
     """Two poses in which the middle of the spine is at most `movement` mm from its place."""
     first, other = (movement * _within_unit_ball(rng) for _ in range(2))

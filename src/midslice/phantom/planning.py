@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from midslice.arrays import Array
-from midslice.phantom.spine import Pose, Spine
+from midslice.phantom.spine import Pose, SyntheticSpine
 
 # How far, in slice steps, the slice meant for a disc's middle typically misses it.
 _AIM_DEVIATION = 0.32
@@ -68,7 +68,7 @@ def spread(seed: int, position: int, prime: int) -> float:
 
 
 def plan_slabs(
-    spine: Spine,
+    spine: SyntheticSpine,
     pose: Pose,
     protocol: Protocol,
     levels: list[int],
@@ -92,7 +92,7 @@ def plan_slabs(
 
 
 def plan_stack(
-    spine: Spine, pose: Pose, protocol: Protocol, highest: int, rng: np.random.Generator
+    spine: SyntheticSpine, pose: Pose, protocol: Protocol, highest: int, rng: np.random.Generator
 ) -> list[Cut]:
     """Parallel slices from above the disc `highest` to below L5/S1.
 
@@ -106,7 +106,7 @@ def plan_stack(
     return _slab((top + bottom) / 2, normal, rng.normal(0, [2.5, 7, 0]), steps, protocol)
 
 
-def plan_sagittal(spine: Spine, pose: Pose, rng: np.random.Generator) -> list[Cut]:
+def plan_sagittal(spine: SyntheticSpine, pose: Pose, rng: np.random.Generator) -> list[Cut]:
     """A stack across the spine, from right to left. Its middle slice may miss the midline."""
     centre = pose.place(spine.centre(1.7)) + 25 * _BACK + rng.normal(0, [2.5, 6, 8])
     turn = pose.moved(rng, degrees=np.array([0, 1, 1.5]), mm=np.zeros(3)).rotation
@@ -117,7 +117,7 @@ def plan_sagittal(spine: Spine, pose: Pose, rng: np.random.Generator) -> list[Cu
     return [Cut(centre + x * left, back, -head, (256, 256), pixel, 4) for x in sides]
 
 
-def plan_localiser(spine: Spine, pose: Pose) -> list[Cut]:
+def plan_localiser(spine: SyntheticSpine, pose: Pose) -> list[Cut]:
     """A sagittal, a coronal and an untilted axial view."""
     centre = pose.place(spine.centre(1.7))
     axes = (_BACK, -_HEAD), (_LEFT, -_HEAD), (_LEFT, _BACK)

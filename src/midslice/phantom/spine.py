@@ -20,7 +20,7 @@ MAP_Y = np.arange(-180.0, 180.0, 2.0)
 MAP_Z = np.arange(-130.0, 250.0, 2.0)
 """The grid on which a spine's straightening is tabulated."""
 
-LEVELS = np.arange(-4, 8)
+TABULATED_LEVELS = np.arange(-4, 8)
 _GAPS_MM = np.array([24, 25, 27, 30, 34, 36, 36, 35, 33, 31, 29])
 _TILTS = np.array([30, 38, 40, 36, 23, 8, -1, -6, -9, -9, -7, -4])
 
@@ -42,7 +42,7 @@ class Pose:
 
 
 @dataclass(frozen=True)
-class Spine:
+class SyntheticSpine:
     """A centre line with its origin in the L5/S1 disc. The arrays run along `S`."""
 
     disc_s: Array
@@ -78,19 +78,19 @@ class Spine:
         return table
 
     def _at(self, level: float, values: Array) -> float:
-        return float(np.interp(np.interp(level, LEVELS, self.disc_s), S, values))
+        return float(np.interp(np.interp(level, TABULATED_LEVELS, self.disc_s), S, values))
 
 
 def gentler(profile: Array, mm: float) -> Array:
     return gaussian_filter1d(profile, mm / S_STEP, mode="nearest")
 
 
-def draw_spine(rng: np.random.Generator) -> Spine:
+def draw_spine(rng: np.random.Generator) -> SyntheticSpine:
     gaps = _GAPS_MM * rng.uniform(0.9, 1.08) + rng.normal(0, 1, len(_GAPS_MM))
     disc_s = np.append(0, np.cumsum(gaps))
-    disc_s = np.round((disc_s - disc_s[LEVELS == 0]) / S_STEP) * S_STEP
+    disc_s = np.round((disc_s - disc_s[TABULATED_LEVELS == 0]) / S_STEP) * S_STEP
     tilts = _TILTS * rng.uniform(0.65, 1.2) + rng.normal(0, 2.5) + rng.normal(0, 1.8, len(_TILTS))
     tilt = np.radians(PchipInterpolator(disc_s, tilts)(np.clip(S, disc_s[0], disc_s[-1])))
     x = rng.normal(0, 2.5) * np.sin(S / rng.uniform(45, 80))
     y, z = np.cumsum([-np.sin(tilt), np.cos(tilt)], axis=1) * S_STEP
-    return Spine(disc_s, tilt, x, y - y[S == 0], z - z[S == 0])
+    return SyntheticSpine(disc_s, tilt, x, y - y[S == 0], z - z[S == 0])

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from midslice.imaging.plane import Vector, as_vector
-from midslice.phantom.anatomy import Anatomy
-from midslice.phantom.patient import LUMBAR_LEVELS, PUBLIC_LEVELS, Patient
+from midslice.phantom.anatomy import Body
+from midslice.phantom.patient import LUMBAR_LEVELS, PUBLIC_LEVELS, SyntheticPatient
 from midslice.phantom.shapes import Profile
-from midslice.phantom.spine import LEVELS, S
+from midslice.phantom.spine import TABULATED_LEVELS, S
 
 _README = """\
 Everything here is synthetic: midslice computed the scans from a model of the lower back, and no
@@ -58,11 +58,15 @@ class PatientTruth:
     """Names of `Quirk` members. With AMBIGUOUS, the entries match two different studies."""
 
 
-def true_discs(patient: Patient, anatomy: Anatomy, files: Sequence[Path]) -> dict[str, TrueDisc]:
+def true_discs(
+    patient: SyntheticPatient, anatomy: Body, files: Sequence[Path]
+) -> dict[str, TrueDisc]:
     spine, pose, outline = patient.spine, patient.pose, anatomy.discs
 
     def at(level: int, profile: Profile) -> float:
-        return float(np.interp(spine.disc_s[level == LEVELS][0], S, profile + np.zeros_like(S)))
+        return float(
+            np.interp(spine.disc_s[level == TABULATED_LEVELS][0], S, profile + np.zeros_like(S))
+        )
 
     discs = {}
     for name, level in LUMBAR_LEVELS.items():

@@ -21,14 +21,8 @@ from midslice.pictures.visual_field_plot import (
     Pattern,
     VisualField,
 )
-from midslice.tables import (
-    EXCEL_SUFFIXES,
-    HEADER_WITHIN_ROWS,
-    Sheet,
-    TableRow,
-    read_sheets,
-    read_table,
-)
+from midslice.tables.reading import HEADER_WITHIN_ROWS, TableRow, read_table, sheet_rows
+from midslice.tables.sheets import EXCEL_SUFFIXES, Sheet, read_sheets
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +103,7 @@ def _read_tests(
     spots = [*pattern.blind_spot, *_printed_blind_spot(pattern)]
     omitted = {f"l{index + 1}": points.pop(f"l{index + 1}") for index in spots}
     path = sheet.path
-    rows = sheet.rows(EYE | points, LABEL | WHO | omitted | {"order": [], "split": []})
+    rows = sheet_rows(sheet, EYE | points, LABEL | WHO | omitted | {"order": [], "split": []})
     found = [row["label"] if given is None else _label_from(given, row) for row in rows]
     labelled = [(row, label) for row, label in zip(rows, found, strict=True) if label]
     if len(labelled) < len(rows):

@@ -15,7 +15,7 @@ from midslice.model.trained import Model
 from midslice.prediction.study import StudyPicks
 from midslice.records import under
 from midslice.selection.evidence import Evidence
-from midslice.selection.offsets import Views, read_offsets
+from midslice.selection.offsets import Thumbnails, read_offsets
 from midslice.selection.picks import Pick
 from midslice.selection.stack import Stack
 
@@ -76,7 +76,7 @@ def model_picks(result: StudyPicks, model: Model, composites: Composites) -> lis
         scores[scored], features = model.scorer([composites.images[n] for n in places if scored[n]])
         references = under("out_of_distribution", saved.arrays)
         unlikeness[scored] = out_of_distribution_scores(references, features)
-        views = Views.of(list(composites.images.values()), stack.take(np.array(places)))
+        views = Thumbnails.of(list(composites.images.values()), stack.take(np.array(places)))
         offsets[places] = read_offsets(under("offset_regressor", saved.arrays), views)
     unfamiliar, picks = bool(places) and is_unfamiliar_study(unlikeness[scored]), []
     for pick in model.choosers.choose(Evidence(stack, scores, offsets, result.evidence)):

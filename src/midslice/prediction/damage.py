@@ -12,7 +12,7 @@ from midslice.scans.axial import Axial, Damage
 from midslice.selection.picks import Pick
 
 # A little under half the way to the next disc.
-NEAR_A_DISC_MM = 15.0
+DAMAGE_REACH_MM = 15.0
 UNEVEN = (
     "This file's slices are unevenly spaced, which NIfTI cannot record, so their positions may be "
     "wrong. Use the DICOM files."
@@ -62,7 +62,7 @@ def _place(pick: Pick, result: StudyPicks, axial: Axial) -> Vector | None:
 def _is_near(damage: Damage, place: Vector) -> bool:
     if damage.centre is None or damage.normal is None:
         return True
-    return bool(abs(np.subtract(place, damage.centre) @ damage.normal) < NEAR_A_DISC_MM)
+    return bool(abs(np.subtract(place, damage.centre) @ damage.normal) < DAMAGE_REACH_MM)
 
 
 def _doubted(pick: Pick, damage: list[Damage]) -> Pick:

@@ -7,7 +7,7 @@ from midslice.scans.load import load_image
 from midslice.scans.study import Image
 
 
-class Images:
+class ImageCache:
     def __init__(self) -> None:
         self._loaded: dict[tuple[Image, float | None], Plane | InputError] = {}
 

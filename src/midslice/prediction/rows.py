@@ -12,7 +12,7 @@ from midslice.scans.study import Image, Study
 from midslice.selection.picks import Doubt, Method, Pick, Status
 
 
-class Selection(TypedDict):
+class SelectionRow(TypedDict):
     """A dictionary, as `Prediction.rows` has always given."""
 
     study: str
@@ -57,12 +57,12 @@ class DiscRow(NamedTuple):
     shift_z_mm: float | None = None
 
 
-def selection_row(study: Study, axial: Axial | None, pick: Pick) -> Selection:
+def selection_row(study: Study, axial: Axial | None, pick: Pick) -> SelectionRow:
     pair, candidate = (
         None if axial is None or row is None else axial.slices[row]
         for row in (pick.slice, pick.candidate)
     )
-    return Selection(
+    return SelectionRow(
         study=study.name,
         level=pick.level,
         status=pick.status,

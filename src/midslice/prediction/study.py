@@ -9,8 +9,8 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.discs.movement import Movement
 from midslice.discs.spine import Spine
-from midslice.prediction.images import Images
-from midslice.prediction.rows import Selection, selection_row
+from midslice.prediction.images import ImageCache
+from midslice.prediction.rows import SelectionRow, selection_row
 from midslice.scans.axial import Axial, SlicePair
 from midslice.scans.study import Series, Study
 from midslice.selection.evidence import Sagittal
@@ -28,7 +28,7 @@ class PickedSlice(Pick):
 
     pair: SlicePair | None = field(repr=False)
     """The slice's T1 and T2 images: their files and their geometry."""
-    load: Images = field(repr=False, compare=False)
+    load: ImageCache = field(repr=False, compare=False)
 
     @property
     def image(self) -> Array | None:
@@ -67,7 +67,7 @@ class StudyPicks:
     """Whether the finder had a sagittal image to look at."""
     other_picks: Sequence[Pick] = ()
     """The picks by the other numbering, where the level is in doubt."""
-    load: Images = field(default_factory=Images)
+    load: ImageCache = field(default_factory=ImageCache)
 
     def __len__(self) -> int:
         return len(self.picks)
@@ -93,7 +93,7 @@ class StudyPicks:
         return [other for other in near if slices[other].slab == slices[row].slab]
 
     @property
-    def rows(self) -> list[Selection]:
+    def rows(self) -> list[SelectionRow]:
         return [selection_row(self.study, self.axial, pick) for pick in self.picks]
 
     def to_frame(self) -> "pd.DataFrame":

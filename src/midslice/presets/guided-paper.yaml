@@ -1,7 +1,7 @@
 # The texture paper's comparison on one data set. It needs a GPU; set both folders.
 data:
   root: data/fashion-mnist
-  source: torchvision # or pictures, for a folder a class or a label table
+  source: torchvision # or pictures, for one folder per class or a label table
 grid:
   methods: [guided]
 evaluation:

@@ -11,7 +11,7 @@ from midslice.discs.spine import Spine
 from midslice.files import key_of
 from midslice.labels.levels import LEVELS
 from midslice.prediction.study import StudyPicks
-from midslice.review.files import Files
+from midslice.review.files import FileNames
 from midslice.review.pictures import write_pictures
 from midslice.scans.study import Image
 from midslice.selection.picks import Doubt, Pick, Status
@@ -45,7 +45,7 @@ class Card(BaseModel):
     synthetic: bool
     in_training: bool
     notes: list[str]
-    files: Files
+    files: FileNames
     picks: list[CardPick]
     doubt: str
     """Why the levels are in doubt."""
@@ -62,7 +62,7 @@ def write_card(result: StudyPicks, out: Path, *, root: Path, in_training: bool =
     study, spine = result.study, result.spine
     slices = result.axial.slices if result.axial else []
     root = root.parent if root.is_file() else root
-    files = Files.of([(_cell(pair.shown, root), pair.shown.frame_number) for pair in slices])
+    files = FileNames.of([(_cell(pair.shown, root), pair.shown.frame_number) for pair in slices])
     key = key_of(study.name, study.pseudonym, files.model_dump())
     picks = _card_picks(result.picks)
     shift = _shift_of_other(spine)

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel
 
 
-class Files(BaseModel):
+class FileNames(BaseModel):
     """What the names share is stored once, which keeps a page of thousands of studies small."""
 
     start: str

@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from midslice.files import write_whole
-from midslice.review.files import Files
+from midslice.review.files import FileNames
 
 PAGE = "review.html"
 KEPT = ".released-review.json"
@@ -22,7 +22,7 @@ _DATA = re.compile(rb'<script id="data" type="application/json">(.*?)</script>')
 class ReleasedStudy(BaseModel):
     key: str
     cell: str
-    files: Files
+    files: FileNames
 
 
 _STUDIES = TypeAdapter(list[ReleasedStudy])
@@ -36,7 +36,7 @@ def keep_released_page(out: Path) -> None:
             ReleasedStudy(
                 key=study["key"],
                 cell=study["cell"],
-                files=Files.of([(one["cell"], one.get("frame")) for one in study["slices"]]),
+                files=FileNames.of([(one["cell"], one.get("frame")) for one in study["slices"]]),
             )
             for study in json.loads(data[1])["studies"]
         ]

@@ -91,8 +91,8 @@ def standardise(image: Placed) -> tuple[Placed, Reorientation]:
 
 def standard_plane(plane: Plane) -> Plane:
     """`standardise`, with the pixels turned to match."""
-    grid, turn = standardise(Geometry(*plane.placement, shape=plane.shape))
-    pixels = plane.pixels.T if turn.transpose else plane.pixels
+    grid, reorientation = standardise(Geometry(*plane.placement, shape=plane.shape))
+    pixels = plane.pixels.T if reorientation.transpose else plane.pixels
     return grid.with_pixels(
-        pixels[:: -1 if turn.flip_rows else 1, :: -1 if turn.flip_columns else 1]
+        pixels[:: -1 if reorientation.flip_rows else 1, :: -1 if reorientation.flip_columns else 1]
     )

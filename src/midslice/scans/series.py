@@ -5,29 +5,19 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from midslice.scans.copies import one_at_each_place
 from midslice.scans.damage import damage_of
 from midslice.scans.geometry import (
-    height_above,
-    is_axial,
-    is_sagittal,
     sideways,
-    thickness,
     tilt_between,
 )
 from midslice.scans.header import Frame, Header, Identifiers
 from midslice.scans.kinds import LOCALISER, Kind, classify, is_non_lumbar
-from midslice.scans.load import pixel_digest
-from midslice.scans.slabs import into_slabs, parallel_stacks, same_place
+from midslice.scans.scouts import find_scouts, orientation_of
+from midslice.scans.slabs import into_slabs
 from midslice.scans.study import Damage, Image, Orientation, Series, Skipped
 from midslice.settings.reading import Reading
 
-# A scout in a series is this many times as thick, or as wide, as the series' own slices.
-SCOUT_RATIO = 1.4
-SCOUT_TILT_DEGREES = 3.0
-MAX_OWN_THICKNESS_MM = 6.0
-# With fewer of its images in one orientation, a series of three orientations is a localiser.
-MIN_SHARE_OF_OWN_IMAGES = 0.7
-MIN_OWN_IMAGES = 6
 # Sagittal slices further apart than this within their plane are different stations of the spine.
 STATION_SHIFT_MM = 40.0
 STATION_TILT_DEGREES = 10.0
@@ -37,7 +27,7 @@ _NOT_KEPT = {"coronal": "coronal or oblique image", "": "no valid position or pi
 
 
 @dataclass
-class Contents:
+class SortedFiles:
     series: list[Series] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -74,8 +64,8 @@ def by_series(headers: list[Header]) -> dict[SeriesKey, list[Header]]:
     return dict(sorted(groups.items()))
 
 
-def sort_files(headers: list[Header], reading: Reading) -> Contents:
-    contents = Contents()
+def sort_files(headers: list[Header], reading: Reading) -> SortedFiles:
+    contents = SortedFiles()
     contents.skipped = [
         Skipped(header.path, header.problem, header.damaged, header.transient)
         for header in headers
@@ -111,10 +101,10 @@ def _parts(
     parts: dict[tuple[Kind, Orientation], list[Image]] = defaultdict(list)
     reasons = {}
     for kind, frames in by_kind.items():
-        scouts = set() if kind.skip else _scouts(frames)
+        scouts = set() if kind.skip else find_scouts(frames)
         for frame in frames:
             own = Kind("other", skip=LOCALISER) if frame.image in scouts else kind
-            match _orientation(frame):
+            match orientation_of(frame):
                 case "axial" | "sagittal" as orientation:
                     parts[own, orientation].append(frame.image)
                 case other:
@@ -126,59 +116,6 @@ def _parts(
     return parts
 
 
-def _orientation(frame: Frame) -> str:
-    if not frame.has_geometry:
-        return ""
-    image = frame.image
-    return "axial" if is_axial(image) else "sagittal" if is_sagittal(image) else "coronal"
-
-
-def _scouts(frames: list[Frame]) -> set[Image]:
-    """The localiser images among a series' frames, where no header marks them."""
-    by_orientation = defaultdict(list)
-    for frame in frames:
-        if orientation := _orientation(frame):
-            by_orientation[orientation].append(frame.image)
-    images = [image for own in by_orientation.values() for image in own]
-    if not images:
-        return set()
-    main = max(by_orientation.values(), key=len)
-    if len(by_orientation) == 3:
-        if len(main) < max(MIN_SHARE_OF_OWN_IMAGES * len(images), MIN_OWN_IMAGES):
-            return set(images)
-        return set(images) - set(main) | _unlike_the_rest(main)
-    return (
-        _lone_across(main)
-        | {scout for own in by_orientation.values() for scout in _unlike_the_rest(own)}
-        | {own[0] for own in by_orientation.values() if len(own) == 1 < len(main)}
-    )
-
-
-def _lone_across(images: list[Image]) -> set[Image]:
-    """Each image that belongs to no slab, and lies within one at another tilt."""
-    slabs = into_slabs([place[0] for place in _places(images)]) if is_axial(images[0]) else []
-    return {
-        lone
-        for lone, *rest in slabs
-        for slab in slabs
-        if not rest
-        and len(slab) > 2
-        and tilt_between(lone, slab[0]) > SCOUT_TILT_DEGREES
-        and height_above(lone, slab[0]) <= 0 <= height_above(lone, slab[-1])
-    }
-
-
-def _unlike_the_rest(images: list[Image]) -> set[Image]:
-    sizes = [(thickness(image), max(image.size_mm)) for image in images]
-    usual = Counter(sizes).most_common(1)[0][0]
-    return {
-        image
-        for image, size in zip(images, sizes, strict=True)
-        if size[0] > max(SCOUT_RATIO * usual[0], MAX_OWN_THICKNESS_MM)
-        or size[1] > SCOUT_RATIO * usual[1]
-    }
-
-
 def _damage(
     series: Series, kind: Kind, files: list[Header], study: list[Header], reading: Reading
 ) -> list[Damage]:
@@ -186,7 +123,7 @@ def _damage(
         (file, frame.image)
         for file in files
         for frame in file.lost
-        if _orientation(frame) == "axial" and kind_of(file, frame, reading) == kind
+        if orientation_of(frame) == "axial" and kind_of(file, frame, reading) == kind
     ]
     unplaced = [
         file if file.problem else file._replace(problem=_NOT_KEPT[""])
@@ -223,7 +160,7 @@ def _series(
     kind: Kind, orientation: Orientation, images: list[Image], files: list[Header], notes: list[str]
 ) -> list[Series]:
     """One, and a second if the files hold another whole acquisition at the same positions."""
-    kept, copies, further = _one_at_each_place(images, files, compare=not kind.skip)
+    kept, copies, further = one_at_each_place(images, files, compare=not kind.skip)
     ids = _identifiers(files)
     series = Series(
         number=ids.series_number,
@@ -257,40 +194,3 @@ def _arranged(images: list[Image], orientation: Orientation) -> list[list[Image]
     if orientation == "axial":
         return into_slabs(images)
     return [sorted(images, key=lambda image: image.centre)]
-
-
-def _one_at_each_place(
-    images: list[Image], files: list[Header], compare: bool
-) -> tuple[list[Image], list[tuple[Image, Image]], list[Image]]:
-    """The images kept; the others, each with the one kept; and at each place one that differs."""
-    places = _places(images)
-    if len(places) == len(images):
-        return images, [], []
-    header_of = {header.path: header for header in files}
-
-    def protocol(image: Image) -> object:
-        return header_of[image.path].frames[image.frame].acquisition, image.spacing, image.shape
-
-    positions = Counter(one for place in places for one in set(map(protocol, place)))
-    kept, copies, further = [], [], []
-    for place in places:
-        if compare and len(place) > 1:
-            digest = {i: (pixel_digest(header_of[i.path]), i.frame) for i in place}
-            # The digest settles a tie, so that no file's name does.
-            place.sort(key=digest.__getitem__, reverse=True)
-            place.sort(key=lambda i: (-positions[protocol(i)], i.instance_number or 0, i.frame))
-            further += [image for image in place if digest[image] != digest[place[0]]][-1:]
-        kept.append(place[0])
-        copies += [(image, place[0]) for image in place[1:]]
-    return kept, copies, further
-
-
-def _places(images: list[Image]) -> list[list[Image]]:
-    places: list[list[Image]] = []
-    for stack in parallel_stacks(images):
-        for image in stack:
-            if places and same_place(image, places[-1][0]):
-                places[-1].append(image)
-            else:
-                places.append([image])
-    return places

@@ -1,1 +1,1 @@
-"""From slice scores to one slice a level."""
+"""From the evidence on a study's slices to one slice per level."""

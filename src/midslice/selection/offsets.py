@@ -28,7 +28,7 @@ RIDGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Views:
+class Thumbnails:
     """One study's thumbnails of T1 and T2, and where its slices lie."""
 
     pixels: Array
@@ -36,7 +36,7 @@ class Views:
     stack: Stack
 
     @classmethod
-    def of(cls, composites: Sequence[Array], stack: Stack) -> "Views":
+    def of(cls, composites: Sequence[Array], stack: Stack) -> "Thumbnails":
         small = [
             Image.fromarray(one).resize((SIDE, SIDE), Image.Resampling.BOX) for one in composites
         ]
@@ -79,7 +79,7 @@ class Views:
         return np.asarray(changes / np.maximum(np.linalg.norm(changes, axis=1, keepdims=True), 1))
 
 
-def read_offsets(regressor: Arrays, views: Views) -> Array:
+def read_offsets(regressor: Arrays, views: Thumbnails) -> Array:
     """For each slice: how many slices it lies below a mid-height, and how like one it is."""
     return np.asarray(
         _kernel(views.changes(regressor["template"]), regressor["known"]) @ regressor["weights"]
@@ -87,7 +87,7 @@ def read_offsets(regressor: Arrays, views: Views) -> Array:
 
 
 def learn_regressor(
-    studies: Sequence[Views], labelled: Sequence[Sequence[int]], patients: Array
+    studies: Sequence[Thumbnails], labelled: Sequence[Sequence[int]], patients: Array
 ) -> tuple[Arrays, list[Array]]:
     """The regressor, and each study's offsets as read by one that never saw its patient."""
     template = _template(studies, labelled)
@@ -113,7 +113,7 @@ def learn_regressor(
     return {"template": template, "known": examples, "weights": weights}, held_out
 
 
-def _template(studies: Sequence[Views], labelled: Sequence[Sequence[int]]) -> Array:
+def _template(studies: Sequence[Thumbnails], labelled: Sequence[Sequence[int]]) -> Array:
     """The mean mid-height slice, made sharper by aligning the slices to it again and again."""
     template = None
     for _ in range(TEMPLATE_ROUNDS):

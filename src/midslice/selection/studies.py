@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from midslice.arrays import Array, Arrays
-from midslice.datasets.image_set import ImageSet, IndexedStudy
+from midslice.datasets.image_set import ImageSet, StudyRows
 from midslice.evaluation.outcomes import Outcome, Strategy
 from midslice.selection.baselines import by_geometry, by_sagittal, each_alone
 from midslice.selection.calibration import calibrate
 from midslice.selection.evidence import Evidence, Sagittal
 from midslice.selection.learning import Example, learn_choosers
-from midslice.selection.offsets import Views, learn_regressor, read_offsets
+from midslice.selection.offsets import Thumbnails, learn_regressor, read_offsets
 from midslice.selection.outcomes import judge
 from midslice.selection.picks import Pick
 from midslice.selection.stack import Stack
@@ -22,7 +22,7 @@ from midslice.selection.trained import TrainedChoosers
 MOST_REGRESSOR_PATIENTS = 200
 
 
-def stack_of(study: IndexedStudy) -> Stack:
+def stack_of(study: StudyRows) -> Stack:
     return Stack(*map(np.array, (study.centres, study.normals, study.slabs, study.radii)))
 
 
@@ -31,7 +31,9 @@ class Offsets:
 
     def __init__(self, images: ImageSet) -> None:
         self._groups, self._studies = images.groups, images.studies
-        self._views = [Views.of(images[study.rows], stack_of(study)) for study in self._studies]
+        self._views = [
+            Thumbnails.of(images[study.rows], stack_of(study)) for study in self._studies
+        ]
 
     def learn(self, training: Array, seed: int) -> tuple[Arrays, Array]:
         """The regressor of the patients of these rows, and every image's offsets. No image is
@@ -85,7 +87,7 @@ class ScoredStudies:
         return outcomes
 
     def _picks(
-        self, study: IndexedStudy, evidence: Evidence, choosers: TrainedChoosers
+        self, study: StudyRows, evidence: Evidence, choosers: TrainedChoosers
     ) -> dict[Strategy, list[Pick]]:
         levels, scores = choosers.axial.levels, self.scores[study.rows]
         picks: dict[Strategy, list[Pick]] = {
@@ -103,7 +105,7 @@ class ScoredStudies:
             finder = picks["geometry"]
         return picks | {"finder": finder, "both": choosers.choose(evidence)}
 
-    def _examples(self) -> Iterator[tuple[IndexedStudy, Example]]:
+    def _examples(self) -> Iterator[tuple[StudyRows, Example]]:
         """The studies all of whose slices have scores."""
         levels = self.images.classes[:-1]
         for study in self.images.studies:

@@ -94,11 +94,14 @@ class Guided(Section):
             lists |= {"texture": self.textures, "keep": self.keep, "divergence": self.divergences}
         if learner in SCORES_LAYERS:
             lists |= {"sign": self.signs, "divergence": self.divergences}
-        ways = [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
+        strategies = [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
         varied = [key for key, values in lists.items() if len(values) > 1]
         return [
-            ("-".join([learner, *(way[key] for key in varied)]), self._options(learner) | way)
-            for way in ways
+            (
+                "-".join([learner, *(strategy[key] for key in varied)]),
+                self._options(learner) | strategy,
+            )
+            for strategy in strategies
         ]
 
     def _options(self, learner: str) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from midslice.settings.predict import Predict
 from midslice.settings.reading import Reading
 from midslice.settings.section import Section, UserPath, Variant
 
-Method = Literal["features", "bayes", "guided", "fuzzy"]
+MethodName = Literal["features", "bayes", "guided", "fuzzy"]
 
 
 class Data(Section):
@@ -88,7 +88,7 @@ class Grid(Section):
     """The methods to compare. Each key takes a list, or the word all."""
 
     methods: Annotated[
-        list[Method], BeforeValidator(names_from(get_args(Method), may_be_empty=True))
+        list[MethodName], BeforeValidator(names_from(get_args(MethodName), may_be_empty=True))
     ] = ["features"]
     """Any of features (a classifier on a pretrained network's features), bayes, guided and fuzzy.
     The next three keys belong to features, and each of the others has its own section. With [],

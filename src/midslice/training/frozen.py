@@ -58,7 +58,7 @@ class FrozenOutputs:
         self._stored: dict[bytes, Tensor] = {}
 
     def shorten(self, network: nn.Module) -> tuple[nn.Module, Tensor]:
-        """What is left to run of the network, and its inputs, a row an image."""
+        """What is left to run of the network, and its inputs, one row per image."""
         length = frozen_length(network)
         if not length:
             return network, self._images

@@ -1,4 +1,4 @@
-"""The one training loop. A network takes RGB floats from 0 to 1, and gives a logit a class."""
+"""The training loop. A network takes RGB floats from 0 to 1, and gives one logit per class."""
 
 import math
 import time

@@ -17,7 +17,7 @@ class Centred(nn.Module):
 def plain_network(
     filters: Sequence[int], neurons: Sequence[int], classes: int, size: int, dropout: float
 ) -> nn.Sequential:
-    """3 x 3 convolutions that each halve the image, dense layers, dropout, and a logit a class."""
+    """3 x 3 convolutions that each halve the image, dense layers, dropout, and the logits."""
     layers: list[nn.Module] = [Centred()]
     for given, made in pairwise([3, *filters]):
         # Pooling comes first, which leaves the steps after it a quarter of the work. Without

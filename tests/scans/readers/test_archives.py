@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from midslice.errors import InputError
 from midslice.scans.load import read_header
-from midslice.scans.readers import archives
+from midslice.scans.readers import archives, unpacking, windows
 from midslice.scans.readers.archives import members, open_file, refusal, source_file
 
 FILES = {"a/1.dcm": bytes(range(256)) * 200, "a/b/2.dcm": b"two"}
@@ -105,7 +105,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_refusals(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(archives, "SMALL_ARCHIVE_BYTES", 2**20)
+    monkeypatch.setattr(unpacking, "SMALL_ARCHIVE_BYTES", 2**20)
     monkeypatch.setattr(archives, "MAX_MEMBERS", 10)
     data, cause = REFUSED[name]
     (tmp_path / name).write_bytes(data)
@@ -140,6 +140,6 @@ def test_a_failing_disk_is_not_taken_for_damage(tmp_path, monkeypatch):
 
     archive = pack(tmp_path / "a.zip", FILES)
     with monkeypatch.context() as patch:
-        patch.setattr(archives._SharedFile, "read_at", fail)
+        patch.setattr(windows.SharedFile, "read_at", fail)
         assert members(archive) == [archive] and read_header(archive).transient
     assert contents(archive) == FILES

@@ -4,7 +4,7 @@ import torch
 from midslice.backbones.catalogue import backbone_entry
 from midslice.backbones.network import build_network
 from midslice.training.frozen import frozen_length
-from midslice.training.guided.network import Classifier, convolutions, transfer_network
+from midslice.training.guided.network import ClassifierHead, convolutions, transfer_network
 
 
 @pytest.mark.slow
@@ -48,7 +48,7 @@ def test_pace_acts_as_a_higher_learning_rate():
     features = torch.randn(16, 5, generator=torch.Generator().manual_seed(0))
 
     def trained(pace, rate):
-        head = Classifier(5, 2, dropout=0, pace=pace)
+        head = ClassifierHead(5, 2, dropout=0, pace=pace)
         optimiser = torch.optim.Adam(head.parameters(), rate)
         for _ in range(20):
             optimiser.zero_grad()

@@ -41,11 +41,11 @@ def vary_contrast(dice: Dice, pair: Tensor) -> Tensor:
 
 def _remap(dice: Dice, images: Tensor) -> Tensor:
     """A random polygon for a grey scale, which may swap dark and bright tissues."""
-    heights = dice.uniform(0, 1, len(images), KNOTS).square()
-    heights[:, 0] *= 0.3
+    knots = dice.uniform(0, 1, len(images), KNOTS).square()
+    knots[:, 0] *= 0.3
     place = (images.sqrt() * (KNOTS - 1) / 1.4).clamp(max=KNOTS - 1.001).flatten(1)
     below = place.long()
-    mapped = torch.lerp(heights.gather(1, below), heights.gather(1, below + 1), place - below)
+    mapped = torch.lerp(knots.gather(1, below), knots.gather(1, below + 1), place - below)
     return mapped.view_as(images)
 
 

@@ -6,36 +6,32 @@ another, cannot be read in pieces, so it is copied to one nameless temporary fil
 
 import bz2
 import errno
-import io
 import lzma
 import os
 import re
 import stat
-import tarfile
-import tempfile
-import threading
-import weakref
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO
 
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from midslice.errors import InputError, TransientError, attempt
+from midslice.scans.readers.unpacking import (
+    Member,
+    as_refusal,
+    check_expansion,
+    scratch_copy,
+    tar_members,
+    zip_members,
+)
+from midslice.scans.readers.windows import SharedFile
 
 MAX_NESTING = 3
 MAX_MEMBERS = 1_000_000
 MAX_NAME_LENGTH = 1024
-MAX_SCRATCH_BYTES = 50 * 2**30
-# Scans shrink to about a third. Small archives are exempt, since blank images shrink far more.
-MAX_EXPANSION = 100
-SMALL_ARCHIVE_BYTES = 64 * 2**20
 ARCHIVES_KEPT_OPEN = 4
-CHUNK_BYTES = 2**20
 
 _DECOMPRESSORS: dict[tuple[str, ...], Callable[[BinaryIO], Any]] = {
     (".tar.gz", ".tgz"): igzip.open,
@@ -48,20 +44,9 @@ ARCHIVE_ENDINGS = (".zip", ".tar", *(end for ends in _DECOMPRESSORS for end in e
 _ENDING = re.compile(
     rf"(?<=[^/])({'|'.join(map(re.escape, ARCHIVE_ENDINGS))})(?=/|$)", re.IGNORECASE
 )
-_UNPACK = "Unpack it first"
-_RAISED_BY_DAMAGE: tuple[type[Exception], ...] = (
-    *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, RecursionError),
-    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
-    cast(type[Exception], isal_zlib.error),  # its stub calls the class an instance
-)
 
 
-class _Member(NamedTuple):
-    size: int
-    open: Callable[[], BinaryIO]
-
-
-class _Contents(dict[str, _Member]):
+class _Contents(dict[str, Member]):
     @cached_property
     def folders(self) -> dict[str, list[str]]:
         """The names of the files in each folder."""
@@ -160,13 +145,13 @@ def _all_members(archive: Path) -> list[Path]:
             else:
                 found.append(path)
 
-    with _as_refusal(), open_file(archive) as file:
+    with as_refusal(), open_file(archive) as file:
         packed = file.seek(0, os.SEEK_END)
     add(archive, _contents(archive, source))
     return found
 
 
-def _member(path: Path) -> _Member:
+def _member(path: Path) -> Member:
     contents, name = _locate(path)
     if name not in contents:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
@@ -195,7 +180,7 @@ _as_path = lru_cache(ARCHIVES_KEPT_OPEN)(Path)
 
 
 def _contents(archive: Path, source: Path) -> _Contents:
-    with _as_refusal():
+    with as_refusal():
         return _index(archive.absolute(), _version_on_disk(source))
 
 
@@ -205,16 +190,16 @@ def _index(archive: Path, _version: object) -> _Contents:
     if sum(is_archive(Path(part)) for part in archive.relative_to(source).parts) >= MAX_NESTING:
         raise InputError(f"past the limit of {MAX_NESTING} archives within one another")
     if name.endswith(_NOT_READ):
-        raise InputError(f"only zip and tar archives are read. {_UNPACK}")
+        raise InputError(f"only zip and tar archives are read. {UNPACK}")
     decompress = next((d for ends, d in _DECOMPRESSORS.items() if name.endswith(ends)), None)
     file = open_file(archive)
     if decompress or source != archive:
         with file:
-            file = _scratch_copy(file, decompress(file) if decompress else file)
-    shared = _SharedFile(file)
+            file = scratch_copy(file, decompress(file) if decompress else file)
+    shared = SharedFile(file)
     contents = _Contents()
     uses: dict[str, int] = {}
-    for stored, member in (_zip_members if name.endswith(".zip") else _tar_members)(shared):
+    for stored, member in (zip_members if name.endswith(".zip") else tar_members)(shared):
         _check_count(len(contents))
         plain = unique = _plain_name(stored)
         # Files of several series may have been packed under one name.
@@ -236,149 +221,6 @@ def _plain_name(stored: str) -> str:
     return "/".join(part for part in parts if part not in ("", ".", "..")) or "unnamed"
 
 
-def _zip_members(shared: "_SharedFile") -> Iterator[tuple[str, _Member]]:
-    archive = zipfile.ZipFile(shared.part(0, shared.size))
-
-    def open_member(entry: zipfile.ZipInfo) -> BinaryIO:
-        with _as_damage():
-            stream = archive.open(entry)
-
-        def read_at(position: int, count: int) -> bytes:
-            with _as_damage():
-                stream.seek(position)
-                return stream.read(count)
-
-        return io.BufferedReader(_Window(entry.file_size, read_at))
-
-    for entry in archive.infolist():
-        if entry.flag_bits & 1:
-            raise InputError(f"the archive has a password. {_UNPACK}")
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(f"the archive is compressed by a method other than Deflate. {_UNPACK}")
-        if not entry.filename.endswith(("/", "\\")):
-            yield entry.filename, _Member(entry.file_size, partial(open_member, entry))
-
-
-def _tar_members(shared: "_SharedFile") -> Iterator[tuple[str, _Member]]:
-    def refuse() -> BinaryIO:
-        raise InputError("a link or special file in an archive, which is not followed")
-
-    files: dict[str, _Member] = {}
-    with tarfile.open(fileobj=shared.part(0, shared.size), mode="r:") as archive:
-        for entry in archive:
-            if entry.isreg() and not entry.issparse():
-                part = partial(shared.part, entry.offset_data, entry.size)
-                files[entry.name] = _Member(entry.size, part)
-                yield entry.name, files[entry.name]
-            elif entry.islnk() and entry.linkname in files:
-                yield entry.name, files[entry.linkname]
-            elif not entry.isdir():
-                yield entry.name, _Member(0, refuse)
-        # tarfile takes a damaged or missing entry for the end, which would lose files unseen.
-        if shared.read_at(archive.offset, tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise EOFError
-
-
-def _scratch_copy(packed: BinaryIO, stream: IO[bytes]) -> BinaryIO:
-    """The system removes a nameless file even when the process is killed."""
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
-    try:
-        while chunk := stream.read(CHUNK_BYTES):
-            check_expansion(copy.tell(), packed.tell())
-            if copy.tell() > MAX_SCRATCH_BYTES:
-                limit = f"{MAX_SCRATCH_BYTES // 2**30} GB for a compressed tar or an inner archive"
-                raise InputError(f"past the limit of {limit}. {_UNPACK}")
-            copy.write(chunk)
-        copy.flush()
-    except BaseException:
-        copy.close()
-        raise
-    return copy
-
-
-def check_expansion(unpacked: int, packed: int) -> None:
-    if unpacked > max(SMALL_ARCHIVE_BYTES, MAX_EXPANSION * packed):
-        raise InputError(f"it unpacks to more than {MAX_EXPANSION} times its size, as no scan does")
-
-
 def _check_count(count: int) -> None:
     if count > MAX_MEMBERS:
         raise InputError(f"past the limit of {MAX_MEMBERS:,} files in an archive")
-
-
-@contextmanager
-def _as_damage() -> Iterator[None]:
-    try:
-        yield
-    except _RAISED_BY_DAMAGE as error:
-        # zipfile hides the disk's errors. gzip and bz2 raise OSError for bad data, with no number.
-        cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
-        if isinstance(cause, OSError) and cause.errno not in (None, errno.EINVAL, errno.ENOTDIR):
-            raise cause from None
-        raise InputError("the archive is damaged, cut short, or not what its name says") from None
-
-
-@contextmanager
-def _as_refusal() -> Iterator[None]:
-    try:
-        with _as_damage():
-            yield
-    except OSError as error:
-        advice = ". Set TMPDIR to a folder with more room" if error.errno == errno.ENOSPC else ""
-        raise TransientError(f"{TransientError.of(error)}{advice}") from error
-
-
-class _SharedFile:
-    """An open file that threads and forked workers read without moving each other's position."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._lock = threading.Lock()
-        self.size = file.seek(0, os.SEEK_END)
-        weakref.finalize(self, file.close)
-
-    def read_at(self, position: int, count: int) -> bytes:
-        if hasattr(os, "pread"):
-            return os.pread(self._file.fileno(), count, position)
-        with self._lock:  # Windows, which has no fork either
-            self._file.seek(position)
-            return self._file.read(count)
-
-    def part(self, start: int, size: int) -> BinaryIO:
-        return io.BufferedReader(_Window(size, lambda at, count: self.read_at(start + at, count)))
-
-
-class _Window(io.RawIOBase):
-    """Seeking costs nothing, so a member's size is known without inflating it."""
-
-    name = ""  # pydicom expects a buffered file to have one
-
-    def __init__(self, size: int, read_at: Callable[[int, int], bytes]) -> None:
-        self._size, self._read_at, self._position = size, read_at, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
-        if position < 0:
-            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-        self._position = position
-        return position
-
-    def readall(self) -> bytes:
-        return self._next(self._size)
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._next(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _next(self, count: int) -> bytes:
-        count = min(count, self._size - self._position)
-        data = self._read_at(self._position, count) if count > 0 else b""
-        self._position += len(data)
-        return data

@@ -20,7 +20,7 @@ from midslice.scans.readers.dicom.elements import (
 )
 from midslice.scans.readers.sidecars import read_sidecar, series_of
 from midslice.scans.readers.volume_names import volume_name
-from midslice.scans.readers.voxels import Grid, Voxels, first_voxels, read_grid, read_voxels
+from midslice.scans.readers.voxels import VoxelGrid, Voxels, first_voxels, read_grid, read_voxels
 from midslice.scans.study import Image
 
 # Slices lie along the axis whose step is this many times any other's.
@@ -90,13 +90,13 @@ _large_voxels = lru_cache(2)(_voxels)
 
 
 @lru_cache(VOLUMES_KEPT)
-def _layout(path: Path, _version: object) -> tuple[Grid, int, list[Geometry]]:
+def _layout(path: Path, _version: object) -> tuple[VoxelGrid, int, list[Geometry]]:
     grid = read_grid(path)
     axis = _slice_axis(grid, read_sidecar(path))
     return grid, axis, _slices(grid, axis)
 
 
-def _slice_axis(grid: Grid, sidecar: Elements) -> int:
+def _slice_axis(grid: VoxelGrid, sidecar: Elements) -> int:
     """Many tools turn a volume's axes to a fixed order, so it need not be the last."""
     lengths = np.linalg.norm(grid.steps, axis=1)
     if not (np.isfinite(lengths).all() and lengths.all()):
@@ -111,7 +111,7 @@ def _slice_axis(grid: Grid, sidecar: Elements) -> int:
     return int(np.argmax(np.abs(grid.steps @ np.cross(cosines[:3], cosines[3:])) / lengths))
 
 
-def _slices(grid: Grid, axis: int) -> list[Geometry]:
+def _slices(grid: VoxelGrid, axis: int) -> list[Geometry]:
     """Along a row the first of the other two axes runs, and down a column the second."""
     others = [other for other in range(3) if other != axis]
     lengths = np.linalg.norm(grid.steps[others], axis=1)

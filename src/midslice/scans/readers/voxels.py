@@ -16,8 +16,9 @@ from isal import igzip
 
 from midslice.arrays import Array
 from midslice.errors import InputError
-from midslice.scans.readers.archives import check_expansion, open_file
+from midslice.scans.readers.archives import open_file
 from midslice.scans.readers.dicom.elements import MAX_SIDE
+from midslice.scans.readers.unpacking import check_expansion
 from midslice.scans.readers.volume_names import NIFTI_ENDINGS, SPLIT_ENDINGS, volume_ending
 
 MAX_VOLUME_BYTES = 2**30
@@ -34,7 +35,7 @@ _RAS_TO_DICOM = np.diag([-1.0, -1.0, 1.0])
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 
 
-class Grid(NamedTuple):
+class VoxelGrid(NamedTuple):
     shape: tuple[int, ...]
     """Three axes, and then the number of repeats."""
     steps: Array
@@ -49,7 +50,7 @@ class Voxels(NamedTuple):
     intercept: float = 0.0
 
 
-def read_grid(path: Path) -> Grid:
+def read_grid(path: Path) -> VoxelGrid:
     with _as_damage(path):
         return _nifti_grid(path) if _is_nifti(path) else _itk_grid(path)
 
@@ -92,7 +93,7 @@ def _is_nifti(path: Path) -> bool:
     return volume_ending(path) in NIFTI_ENDINGS
 
 
-def _nifti_grid(path: Path) -> Grid:
+def _nifti_grid(path: Path) -> VoxelGrid:
     with _open_nifti(path) as (header, _):
         if not (header["sform_code"] or header["qform_code"]):
             raise InputError(_NO_POSITION)
@@ -108,7 +109,7 @@ def _nifti_grid(path: Path) -> Grid:
     if size != needed:
         read_voxels(path)
     placed = _RAS_TO_DICOM @ affine
-    return Grid(_shape(header), placed[:, :3].T, placed[:, 3])
+    return VoxelGrid(_shape(header), placed[:, :3].T, placed[:, 3])
 
 
 @contextmanager
@@ -146,14 +147,14 @@ def _data_bytes(header: Any) -> int:
     return math.prod(_shape(header)) * int(header.get_data_dtype().itemsize)
 
 
-def _itk_grid(path: Path) -> Grid:
+def _itk_grid(path: Path) -> VoxelGrid:
     with _itk_reader(path) as reader:
         count = reader.GetDimension()
         if count < 3:
             raise InputError(_NO_POSITION)
         _check_voxels(path, math.prod(reader.GetSize()) * _voxel_bytes(reader))
         steps = np.reshape(reader.GetDirection(), (count, count)) * reader.GetSpacing()
-        return Grid(_four(reader.GetSize()), steps[:3, :3].T, np.array(reader.GetOrigin()[:3]))
+        return VoxelGrid(_four(reader.GetSize()), steps[:3, :3].T, np.array(reader.GetOrigin()[:3]))
 
 
 @contextmanager

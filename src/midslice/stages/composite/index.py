@@ -4,11 +4,11 @@ from midslice.datasets.cohort import CohortStudy, SliceCohort, join_groups, read
 from midslice.datasets.image_set import (
     Exclusion,
     ImageTable,
-    IndexedStudy,
     Metadata,
     PictureMetadata,
     Provenance,
     SliceMetadata,
+    StudyRows,
 )
 from midslice.errors import InputError
 from midslice.evaluation.splits import UNLABELLED
@@ -80,8 +80,8 @@ def run(job: IndexImages, work: Work) -> None:
     work.say(f"{len(patients)} images; {len(left_out)} left out, as the report will list")
 
 
-def _indexed(study: CohortStudy, first_row: int) -> IndexedStudy:
-    return IndexedStudy(
+def _indexed(study: CohortStudy, first_row: int) -> StudyRows:
+    return StudyRows(
         name=study.name,
         first_row=first_row,
         levels=study.levels,

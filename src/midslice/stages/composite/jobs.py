@@ -59,7 +59,7 @@ class ExperimentJob(Job):
 
 
 @dataclass(frozen=True)
-class Images:
+class PlannedImages:
     """The planned image set, from which the later stages are planned."""
 
     parts: Sequence[Job]
@@ -76,7 +76,9 @@ class Images:
         return self.count * (0.28 if self.slices else 0.8) / 1000
 
 
-def plan_composite(settings: Settings, ingested: Ingested, registers: list[Register]) -> Images:
+def plan_composite(
+    settings: Settings, ingested: Ingested, registers: list[Register]
+) -> PlannedImages:
     cohort, check = ingested.cohort, ingested.check
     pictures, samples = isinstance(cohort, IngestPictures), []
     parts: Sequence[Job] = [_compose(register, ingested) for register in registers]
@@ -91,7 +93,7 @@ def plan_composite(settings: Settings, ingested: Ingested, registers: list[Regis
         images=Results.of(*parts),
         preprocessing=settings.data.preprocess if pictures else settings.registration.method,
     )
-    return Images(parts, index, check, ingested.images, not pictures, samples)
+    return PlannedImages(parts, index, check, ingested.images, not pictures, samples)
 
 
 def _compose(register: Register, ingested: Ingested) -> ComposeSlices:

@@ -7,7 +7,7 @@ from typing import Literal
 from midslice import __version__
 from midslice.plan.jobs import Batch, Cost, Job, Results
 from midslice.settings.project import Settings
-from midslice.stages.composite.jobs import ExperimentJob, Images
+from midslice.stages.composite.jobs import ExperimentJob, PlannedImages
 from midslice.stages.ingest.jobs import splitting
 from midslice.stages.search.jobs import Search
 from midslice.stages.train.jobs import Train
@@ -23,7 +23,7 @@ class FitOffsets(ExperimentJob):
     repeats: Batch[int]
 
 
-class Score(ExperimentJob):
+class ScoreMethod(ExperimentJob):
     stage, module = "evaluate", "score"
 
     predictions: Results
@@ -48,13 +48,13 @@ class Rank(ExperimentJob):
 @dataclass(frozen=True)
 class Evaluated:
     jobs: list[Job]
-    scores: list[Score]
+    scores: list[ScoreMethod]
     summary: Rank
     discs: Results
 
 
 def plan_evaluate(
-    settings: Settings, images: Images, methods: list[Search | Train], discs: Results
+    settings: Settings, images: PlannedImages, methods: list[Search | Train], discs: Results
 ) -> Evaluated:
     protocols, repeats = settings.evaluation.protocols, settings.evaluation.repeats
     index, split = Results.of(images.index), splitting(settings)
@@ -76,7 +76,7 @@ def plan_evaluate(
     for title, batch in _scored_together(methods).items():
         count = sum(job.cost.units for job in batch)
         scores.append(
-            Score(
+            ScoreMethod(
                 title=title,
                 index=index,
                 splitting=split,

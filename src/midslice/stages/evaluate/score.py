@@ -5,14 +5,14 @@ from pathlib import Path
 from midslice.files import key_of
 from midslice.records import read_arrays
 from midslice.selection.studies import ScoredStudies
-from midslice.stages.evaluate.jobs import Score
+from midslice.stages.evaluate.jobs import ScoreMethod
 from midslice.stages.experiment import Experiment
 from midslice.stages.predictions import read_predictions, untested_result
 from midslice.stages.register.found_discs import read_sagittal
 from midslice.stages.work import Unit, Work
 
 
-def run(job: Score, work: Work) -> None:
+def run(job: ScoreMethod, work: Work) -> None:
     experiment = Experiment(job)
     images = experiment.images
     stored, fitted = job.predictions.files(), job.offsets.files()

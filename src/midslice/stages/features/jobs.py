@@ -11,7 +11,7 @@ from midslice.plan.inventory import Inventory
 from midslice.plan.jobs import Cost, Job, KeyedEntry, Local, Results
 from midslice.schema import Schema
 from midslice.settings.project import Settings
-from midslice.stages.composite.jobs import Images
+from midslice.stages.composite.jobs import PlannedImages
 
 SECONDS_PER_IMAGE = 0.04
 
@@ -94,7 +94,7 @@ def precision(settings: Settings) -> Precision:
     return "bfloat16" if compute.device == "cuda" or has_bfloat16() else "float32"
 
 
-def plan_features(settings: Settings, inventory: Inventory, images: Images) -> Networks:
+def plan_features(settings: Settings, inventory: Inventory, images: PlannedImages) -> Networks:
     grid = settings.grid
     frozen = [p for b in grid.backbones for p in b.split("+") if "features" in grid.methods]
     trained = [variant.backbone for _, variant in settings.variants() if variant.pretrained]
@@ -127,7 +127,7 @@ def _backbone(settings: Settings, inventory: Inventory, name: str) -> Backbone:
 
 
 def _extract(
-    settings: Settings, images: Images, backbone: Backbone, download: FetchWeights
+    settings: Settings, images: PlannedImages, backbone: Backbone, download: FetchWeights
 ) -> list[ExtractFeatures]:
     extraction = Extraction(
         backbone=backbone,

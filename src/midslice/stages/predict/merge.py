@@ -8,7 +8,7 @@ from midslice.batch.studies import pick_studies
 from midslice.batch.summary import StudySummary
 from midslice.files import file_digest, write_whole
 from midslice.plan.inventory import check_unchanged
-from midslice.prediction.rows import DiscRow, Selection, disc_rows
+from midslice.prediction.rows import DiscRow, SelectionRow, disc_rows
 from midslice.scans.study import Study
 from midslice.stages.ingest.user_files import check_scans_unchanged
 from midslice.stages.predict.jobs import MergePicks
@@ -62,7 +62,7 @@ def run(job: MergePicks, work: Work) -> None:
         if found.saw_sagittal
         for row in disc_rows(Study(name, "", name), found.spine, found.movement, readable=True)
     ]
-    publish("selections.csv", list(Selection.__annotations__), done.rows)
+    publish("selections.csv", list(SelectionRow.__annotations__), done.rows)
     publish("discs.csv", DiscRow._fields, discs)
     publish("studies.csv", StudySummary._fields, (study._asdict() for study in done.studies))
 

@@ -8,7 +8,7 @@ from midslice.plan.jobs import Batch, Cost, KeyedEntry, Results, batches
 from midslice.reduction.catalogue import REDUCERS, SUPERVISED, default_length
 from midslice.reduction.recipe import ReductionRecipe
 from midslice.settings.project import Settings
-from midslice.stages.composite.jobs import ExperimentJob, Images
+from midslice.stages.composite.jobs import ExperimentJob, PlannedImages
 from midslice.stages.features.jobs import Networks
 from midslice.stages.ingest.jobs import splitting
 
@@ -41,7 +41,7 @@ def repeats_title(title: str, repeats: range) -> str:
     return f"{title}, repeats {repeats[0] + 1} to {repeats[-1] + 1}"
 
 
-def plan_reduce(settings: Settings, images: Images, networks: Networks) -> Iterator[Reduce]:
+def plan_reduce(settings: Settings, images: PlannedImages, networks: Networks) -> Iterator[Reduce]:
     """One for every feature set. Those of `full` have nothing to fit, and are never run."""
     grid, size = settings.grid, images.thousands_in_training
     backbones = grid.backbones if "features" in grid.methods else []

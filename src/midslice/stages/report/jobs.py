@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from midslice import __version__
 from midslice.plan.jobs import Cost, Job, Results
 from midslice.settings.project import Settings
-from midslice.stages.composite.jobs import Images
+from midslice.stages.composite.jobs import PlannedImages
 from midslice.stages.evaluate.jobs import Evaluated
 from midslice.training.catalogue import METHODS
 
@@ -38,7 +38,7 @@ class WriteReport(Job):
 
 
 def plan_report(
-    settings: Settings, images: Images, methods: Sequence[Job], evaluated: Evaluated
+    settings: Settings, images: PlannedImages, methods: Sequence[Job], evaluated: Evaluated
 ) -> WriteReport:
     unused = METHODS.keys() - set(settings.grid.methods)
     unused |= {"finder"}

@@ -6,7 +6,7 @@ from math import ceil
 from midslice.learners.catalogue import LEARNERS
 from midslice.plan.jobs import Batch, Cost, KeyedEntry, Results, batches
 from midslice.settings.project import Settings
-from midslice.stages.composite.jobs import Images
+from midslice.stages.composite.jobs import PlannedImages
 from midslice.stages.reduce.jobs import Reduce, RepeatsJob, is_run, repeats_title
 
 SEARCHES_PER_JOB = 100
@@ -26,7 +26,9 @@ class Search(RepeatsJob):
     evaluations: int
 
 
-def plan_search(settings: Settings, images: Images, reduces: list[Reduce]) -> Iterator[Search]:
+def plan_search(
+    settings: Settings, images: PlannedImages, reduces: list[Reduce]
+) -> Iterator[Search]:
     learners = {name: LEARNERS[name] for name in settings.grid.learners}
     effort = sum(SLOW_LEARNERS.get(name, 1) for name in learners)
     fits = effort * settings.search.evaluations * settings.search.folds

@@ -10,7 +10,7 @@ from midslice.plan.jobs import Cost, KeyedEntry, Local, Results, batches
 from midslice.schema import Schema
 from midslice.settings.project import Settings
 from midslice.settings.section import Variant
-from midslice.stages.composite.jobs import Images
+from midslice.stages.composite.jobs import PlannedImages
 from midslice.stages.features.jobs import Backbone, Machine, Networks, Precision, machine, precision
 from midslice.stages.ingest.jobs import splitting
 from midslice.stages.reduce.jobs import RepeatsJob, repeats_title
@@ -43,7 +43,7 @@ class Train(RepeatsJob):
 
 
 def plan_train(
-    settings: Settings, inventory: Inventory, images: Images, networks: Networks
+    settings: Settings, inventory: Inventory, images: PlannedImages, networks: Networks
 ) -> Iterator[Train]:
     seconds, memory = SECONDS * images.thousands_in_training, 4000 + 0.6 * images.count
     for name, variant in settings.variants():

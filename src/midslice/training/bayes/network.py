@@ -20,7 +20,7 @@ ACTIVATIONS = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid}
 
 
 @dataclass(frozen=True)
-class Backbone:
+class SplitBackbone:
     early: nn.Sequential
     late: nn.Sequential
     map_shape: tuple[int, ...]
@@ -37,7 +37,7 @@ class Backbone:
         )
 
 
-def load_backbone(name: str, weights: Path | None, size: int) -> Backbone:
+def load_backbone(name: str, weights: Path | None, size: int) -> SplitBackbone:
     """Cut between blocks, where the halves' numbers of convolutions are nearest to equal."""
     pretrained = build_network(backbone_entry(name), weights, size)
     blocks, map_shape = chain_of(pretrained)
@@ -51,7 +51,7 @@ def load_backbone(name: str, weights: Path | None, size: int) -> Backbone:
         )
     cut = min(starts, key=lambda at: abs(2 * sum(convolutions[:at]) - sum(convolutions)))
     early = nn.Sequential(Normalize(pretrained.mean, pretrained.std), *blocks[:cut])
-    return Backbone(early, nn.Sequential(*blocks[cut:]), map_shape)
+    return SplitBackbone(early, nn.Sequential(*blocks[cut:]), map_shape)
 
 
 def count_parameters(*modules: nn.Module) -> int:

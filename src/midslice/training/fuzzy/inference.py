@@ -40,5 +40,5 @@ class System:
         places = (np.arange(CENTROID_CELLS) + 0.5) / CENTROID_CELLS
         shapes = {term: membership(places, corners) for term, corners in self.size_terms.items()}
         conclusions = np.array([shapes[new] for _, _, new in self.rules])
-        heights = np.minimum(conclusions, self.strengths(accuracy, size)[:, None]).max(axis=0)
-        return float(np.average(places, weights=heights))
+        memberships = np.minimum(conclusions, self.strengths(accuracy, size)[:, None]).max(axis=0)
+        return float(np.average(places, weights=memberships))

@@ -28,7 +28,7 @@ class Embedding(nn.Module):
         return self.backbone.forward_head(maps, pre_logits=True)
 
 
-class Classifier(nn.Sequential):
+class ClassifierHead(nn.Sequential):
     """Batch normalisation, dropout and a dense layer that starts at zero.
 
     Adam's steps ignore the gradient's scale, so multiplying the output by `pace` makes this
@@ -65,7 +65,7 @@ def transfer_network(
         Normalize(backbone.mean, backbone.std),
         *blocks,
         Embedding(module, from_map=bool(blocks)),
-        Classifier(features, classes, dropout, pace),
+        ClassifierHead(features, classes, dropout, pace),
     )
 
 

@@ -1,0 +1,17 @@
+"""Tables that users write or open: CSV and Excel in, CSV out."""
+
+from midslice.tables.cells import MISSING, as_cell, whole_number
+from midslice.tables.reading import TableRow, read_table
+from midslice.tables.sheets import read_lines
+from midslice.tables.writing import table_bytes, write_table
+
+__all__ = [
+    "MISSING",
+    "TableRow",
+    "as_cell",
+    "read_lines",
+    "read_table",
+    "table_bytes",
+    "whole_number",
+    "write_table",
+]
