@@ -98,9 +98,8 @@ def _straighten(table: Array, row: float, column: float) -> tuple[float, float]:
     column = min(max(column, 0.0), table.shape[1] - 1.001)
     j, i = np.uint64(row), np.uint64(column)
     row_share, column_share = row - j, column - i
-    return _between(table, j, i, row_share, column_share, 0), _between(
-        table, j, i, row_share, column_share, 1
-    )
+    first = _between(table, j, i, row_share, column_share, 0)
+    return first, _between(table, j, i, row_share, column_share, 1)
 
 
 @njit(inline="always")

@@ -19,6 +19,7 @@ from isal import igzip
 
 from midslice.errors import InputError, TransientError, attempt
 from midslice.scans.readers.unpacking import (
+    UNPACK,
     Member,
     as_refusal,
     check_expansion,
