@@ -68,6 +68,19 @@ def test_neighbours_are_parallel_planes_and_a_renumbered_pick_keeps_its_disc(tmp
     assert rows[0]["t2_file"].endswith("/L4-L5_above1_t2.nii.gz")
 
 
+@pytest.mark.parametrize(
+    ("method", "at", "row", "height"),
+    [("sagittal", "centre", 3, 0), ("reviewed", "centre", 3, 4.4), ("reviewed", "canal", 2, 0)],
+)
+def test_a_corrected_pick_moves_the_plane_to_its_slice(tmp_path, method, at, row, height):
+    """The back edge lies 7 mm above the centre, so the third slice is the nearest to it."""
+    picks = [Pick("L5/S1", "selected", row, method=method)]
+    result = replace(cylinder(tmp_path / "scans", 9), picks=picks, at=at)
+    (listed,) = export_study("disc-planes", result, tmp_path)
+    points = read(tmp_path / listed["t2_file"])[1]
+    assert np.abs((points - (0, 0, height)) @ AXIS).max() < 0.01
+
+
 def test_what_was_not_scanned_or_cannot_be_read_is_zero_and_counted(tmp_path):
     thin, damaged = cylinder(tmp_path / "thin", 3), cylinder(tmp_path / "damaged", 9)
     damaged.axial.slices[3].t2.path.write_bytes(b"")

@@ -32,7 +32,7 @@ def test_a_project_that_only_predicts_grows_by_one_study_and_shares_no_name(scan
     assert project.work("dvc", "repro", "predict").computed == {"predict": 1}
     by_command = predict(scans, tmp_path / "picks", review=False)
     assert picks(read_rows(project / "private/picks/selections.csv")) == picks(by_command.rows)
-    assert by_command.statuses["selected"] >= 3 * TINY_PATIENTS
+    assert sum(bool(row["file"]) for row in by_command.rows) >= 3 * TINY_PATIENTS
     assert len(list(project.folder.glob("private/picks/nifti/S-*"))) == TINY_PATIENTS
 
     versioned = read_rows(project / "results/picks/selections.csv")

@@ -5,6 +5,7 @@ on it are too large.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from midslice.imaging.plane import Geometry, Plane, as_vector
 from midslice.prediction.images import ImageCache
 from midslice.scans.geometry import thickness
 from midslice.scans.study import Image
+from midslice.selection.crossings import Target
 
 # A third of the way to the next disc. A slice that passes further from a disc is not that disc's.
 OWN_DISC_MM = 12.0
@@ -41,6 +43,8 @@ def _export(chosen: Chosen, folder: Path) -> ManifestRow:
 
     slab = [pair for pair in result.axial.slices if pair.slab == picked.slab]
     step = _step([pair.shown for pair in slab])
+    if chosen.pick.method == "reviewed":
+        disc = _as_reviewed(disc, picked.shown, step, result.at)
     grid = _grid(picked.shown, disc, -chosen.neighbour * step)
     near, coverages = _near(grid, disc), []
     for weighting in picked.images:
@@ -89,6 +93,15 @@ def _disc_at(image: Image, chosen: Chosen) -> Disc | None:
 
     discs = (chosen.result.movement or Movement()).move_spine(chosen.result.spine).discs.values()
     return min((disc for disc in discs if distance(disc) < OWN_DISC_MM), key=distance, default=None)
+
+
+def _as_reviewed(disc: Disc, image: Image, step: float, at: Target) -> Disc:
+    """A reviewer who chose another slice than the nearest has corrected the disc's height."""
+    offset = np.subtract(image.origin, disc.back if at == "canal" else disc.centre) @ image.normal
+    if abs(offset) <= step / 2:
+        return disc
+    shift = offset * np.array(image.normal)
+    return replace(disc, centre=as_vector(disc.centre + shift), back=as_vector(disc.back + shift))
 
 
 def _step(images: Sequence[Image]) -> float:

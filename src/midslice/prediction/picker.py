@@ -91,7 +91,7 @@ class Picker:
         except InputError as error:
             failed = self._declined("failed", str(error))
             return StudyPicks(study, None, choose_sagittal(study), picks=failed)
-        return StudyPicks(study, axial, choose_sagittal(study, axial))
+        return StudyPicks(study, axial, choose_sagittal(study, axial), at=self.at)
 
     def prepare(self, result: StudyPicks) -> Prepared:
         try:

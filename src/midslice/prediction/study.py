@@ -13,6 +13,7 @@ from midslice.prediction.images import ImageCache
 from midslice.prediction.rows import SelectionRow, selection_row
 from midslice.scans.axial import Axial, SlicePair
 from midslice.scans.study import Series, Study
+from midslice.selection.crossings import Target
 from midslice.selection.evidence import Sagittal
 from midslice.selection.picks import Pick
 
@@ -68,6 +69,8 @@ class StudyPicks:
     other_picks: Sequence[Pick] = ()
     """The picks by the other numbering, where the level is in doubt."""
     load: ImageCache = field(default_factory=ImageCache)
+    at: Target = "centre"
+    """The part of each disc that its pick passes through."""
 
     def __len__(self) -> int:
         return len(self.picks)
