@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from midslice import InputError, agree
-from midslice.cli import app
+from midslice.cli.arguments import app
 
 FIRST = {1: (2, 5, 8), 2: ("none", 2, 5), 3: ("none", 5, 8), 9: (2, 5, 8)}
 SECOND = {1: (2, 5, 9), 2: (2, 5, 8), 3: ("none", 5, "")}

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from midslice import InputError, predict, score
-from midslice.cli import app
+from midslice.cli.arguments import app
 from midslice.tables import write_table
 from tests.support.browser import open_page
 from tests.support.dicom_files import T2, lumbar_places, noise, write_series, write_study

@@ -2,10 +2,9 @@ import json
 
 import pytest
 
+from midslice.cli.display.inspection import show_inspections
 from midslice.commands.inspect import inspect
 from midslice.errors import InputError
-from midslice.scans.find import read_studies
-from midslice.settings.reading import Reading
 from tests.support.dicom_files import T2, lumbar_places, noise, write_series, write_study
 
 RELEASED_KEYS = {"study", "pseudonym", "patient", "status", "reason", "notes", "scanner"}
@@ -15,7 +14,7 @@ RELEASED_KEYS |= {"synthetic", "slices", "skipped"}
 def test_a_study_that_only_a_model_cannot_read_is_usable(tmp_path, capsys):
     write_study(tmp_path / "a", t1=[], sagittal=noise(3))
     write_study(tmp_path / "b", t1=[], t2=[], sagittal=noise(1))
-    inspect(read_studies(tmp_path, Reading()), as_json=True)
+    show_inspections(inspect(tmp_path), as_json=True)
     a, b = json.loads(capsys.readouterr().out)
     assert a.keys() >= RELEASED_KEYS and (a["status"], b["status"]) == ("ok", "ok")
     assert "axial T1" in a["model_lacks"] and (len(a["slices"]), b["slices"]) == (9, [])
@@ -27,7 +26,7 @@ def test_no_usable_study_is_an_error_after_the_listing(tmp_path, capsys):
     (tmp_path / "b").mkdir()
     (tmp_path / "b/1.dcm").touch()
     with pytest.raises(InputError, match="No study has"):
-        inspect(read_studies(tmp_path, Reading()))
+        show_inspections(inspect(tmp_path))
     out = capsys.readouterr().out
     assert "Skipped: diffusion image" in out and "could not read 1: the file is empty" in out
     assert "2 failed" in out and "look like scans but were not read: 1." in out

@@ -7,7 +7,8 @@ import pydicom
 import pytest
 from pydicom.data import get_testdata_file
 
-from midslice.commands.inspect import described, inspect_study
+from midslice.cli.display.inspection_json import described
+from midslice.commands.inspect import inspect_study
 from midslice.errors import InputError
 from midslice.scans import files
 from midslice.scans.choose import choose_axial

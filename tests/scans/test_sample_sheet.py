@@ -70,13 +70,13 @@ def test_labels_follow_the_sheet(scans, tmp_path):
 
 def test_the_sheet_that_inspect_writes_changes_nothing(scans, tmp_path):
     sheet, guessed = tmp_path / "s.csv", read(scans, None)
-    inspect((one.study for one in guessed.values()), write_sheet=sheet)
+    list(inspect(str(scans), write_sample_sheet=str(sheet), workers=1))
     a, _, c = read_table(sheet, dict.fromkeys(["patient", "axial_t2", "available"], ()))
     assert (a["patient"], c["patient"], a["axial_t2"]) == ("1", "2", "6")
     assert "7 (Ax DWI, axial, diffusion image, 9 images)" in a["available"]
     assert list(map(chosen, read(scans, sheet).values())) == list(map(chosen, guessed.values()))
     with pytest.raises(InputError, match="may hold your edits"):
-        inspect([], write_sheet=sheet)
+        list(inspect(scans, write_sample_sheet=sheet))
 
 
 def test_a_wrong_series_fails_its_study_alone(scans, tmp_path, caplog):

@@ -10,7 +10,7 @@ import typer.main
 
 import midslice
 from midslice.batch.result import Prediction
-from midslice.cli import app
+from midslice.cli.arguments import app
 from midslice.prediction.study import PickedSlice, StudyPicks
 from midslice.settings.file import flow, preset_text
 from midslice.settings.project import Settings

@@ -35,6 +35,8 @@ def has_bfloat16() -> bool:
 
 def resolve_device(requested: Literal["auto", "cpu", "cuda"]) -> str:
     """`cpu` or `cuda`. Only `auto` may settle for the processor."""
+    if requested not in ("auto", "cpu", "cuda"):
+        raise InputError(f"device is {requested!r}, and must be one of auto, cpu, cuda.")
     if requested == "cpu":
         return "cpu"
     problem = _gpu_problem()

@@ -24,6 +24,7 @@ class Prediction:
     studies: list[StudySummary] = field(default_factory=list)
     """The rows of studies.csv."""
     failed_exports: list[str] = field(default_factory=list)
+    """Each export that could not be written, with its study and the cause."""
     notes: list[str] = field(default_factory=list)
     """What else the run has to say, such as labels that it could not use."""
 

@@ -1,1 +1,1 @@
-"""What the commands do, as typed functions. `cli` only parses their arguments."""
+"""One typed function per command. These print nothing but progress, and `cli` shows the results."""

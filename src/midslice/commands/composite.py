@@ -4,9 +4,10 @@ import zlib
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 from PIL import Image as Pictures
+from PIL.PngImagePlugin import PngInfo
 
 from midslice import __version__
 from midslice.batch.folder import check_apart, check_empty
@@ -20,54 +21,85 @@ from midslice.scans.readers.slice_folders import pair_folders
 from midslice.scans.study import Image
 from midslice.tables import write_table
 
-COLUMNS = (
-    *("t1_file", "t2_file", "composite", "status", "reason"),
-    *("similarity", "shift_mm", "rotation_degrees", "midslice_version"),
-)
+TABLE = "registration.csv"
 ALONE = "It cannot be read, or the other folder has no slice at its position."
 UNLIKE = "The images stay unlike after registration, so T2 is aligned by its headers only."
 
 
+class RegistrationRow(TypedDict, total=False):
+    """A row of registration.csv. A slice that was not registered has no composite."""
+
+    t1_file: str
+    t2_file: str
+    composite: str
+    status: Literal["ok", "failed"]
+    reason: str
+    similarity: float
+    shift_mm: float
+    rotation_degrees: float
+
+
 def composite(
-    t1: Path,
-    t2: Path,
-    out: Path,
+    t1: Path | str,
+    t2: Path | str,
+    out: Path | str,
     method: Literal["fast", "paper"] = "fast",
     workers: int | None = None,
-) -> list[dict[str, Any]]:
-    """Gives the rows of registration.csv. Raises InputError."""
+) -> list[RegistrationRow]:
+    """Register each T2 slice to its T1 slice, and write the pair as one colour picture.
+
+    Args:
+        t1: A folder of T1 slices.
+        t2: A folder of the matching T2 slices.
+        out: A new folder for the pictures and registration.csv.
+        method: `fast`, or `paper` for the registration of Natalia and colleagues (2022).
+        workers: How many processes to use. With None, there is one for each core.
+
+    Returns:
+        The rows of registration.csv.
+
+    Raises:
+        InputError: The folders cannot be paired, or `out` is not empty.
+    """
+    t1, t2, out = Path(t1), Path(t2), Path(out)
     check_apart(out, t1, t2)
     check_empty(out)
-    pairs, *alone = pair_folders(t1, t2, partial(forked_map, workers=workers))
+    pairs, only_t1, only_t2 = pair_folders(t1, t2, partial(forked_map, workers=workers))
     stems = Counter(first.path.stem for first, _ in pairs)
     out.mkdir(parents=True, exist_ok=True)
 
-    def work(numbered: tuple[int, tuple[Image, Image]]) -> dict[str, Any]:
+    def work(numbered: tuple[int, tuple[Image, Image]]) -> RegistrationRow:
         number, (first, second) = numbered
-        row = {"t1_file": str(first.path), "t2_file": str(second.path)}
-        try:
-            fixed, moving = load_image(first), load_image(second)
-        except InputError as error:
-            return {**row, "status": "failed", "reason": str(error)}
-        alignment, stem = align(fixed, moving, method), first.path.stem
+        stem = first.path.stem
         name = f"{stem}.png" if stems[stem] == 1 else f"{first.path.name}-{number}.png"
-        # For noisy images, this is both quicker and smaller than the default.
-        Pictures.fromarray(compose(fixed, moving, alignment)).save(
-            out / name, compress_type=zlib.Z_RLE
-        )
-        return {
-            **row,
-            "composite": name,
-            "status": "failed" if alignment.failed else "ok",
-            "reason": UNLIKE if alignment.failed else "",
-            "similarity": round(alignment.similarity, 3),
-            "shift_mm": round(alignment.shift_mm, 3),
-            "rotation_degrees": round(alignment.rotation_degrees, 3),
-        }
+        row = RegistrationRow(t1_file=str(first.path), t2_file=str(second.path))
+        return row | _register(first, second, method, out / name)
 
     rows = list(shown_map(work, list(enumerate(pairs, 1)), workers=workers, title="Pairs"))
-    for column, images in zip(("t1_file", "t2_file"), alone, strict=True):
-        rows += [{column: str(i.path), "status": "failed", "reason": ALONE} for i in images]
-    stamped = (row | {"midslice_version": __version__} for row in rows)
-    write_table(out / "registration.csv", COLUMNS, stamped)
+    alone = RegistrationRow(status="failed", reason=ALONE)
+    rows += [alone | {"t1_file": str(image.path)} for image in only_t1]
+    rows += [alone | {"t2_file": str(image.path)} for image in only_t2]
+    stamped = ({**row, "midslice_version": __version__} for row in rows)
+    write_table(out / TABLE, [*RegistrationRow.__annotations__, "midslice_version"], stamped)
     return rows
+
+
+def _register(t1: Image, t2: Image, method: Literal["fast", "paper"], png: Path) -> RegistrationRow:
+    try:
+        fixed, moving = load_image(t1), load_image(t2)
+    except InputError as error:
+        return RegistrationRow(status="failed", reason=str(error))
+    alignment = align(fixed, moving, method)
+    text = PngInfo()
+    text.add_text("Software", f"midslice {__version__}")
+    # For noisy images, run-length coding is both quicker and smaller than the default.
+    picture = Pictures.fromarray(compose(fixed, moving, alignment))
+    picture.save(png, compress_type=zlib.Z_RLE, pnginfo=text)
+    return RegistrationRow(
+        composite=png.name,
+        status="failed" if alignment.failed else "ok",
+        reason=UNLIKE if alignment.failed else "",
+        similarity=round(alignment.similarity, 3),
+        shift_mm=round(alignment.shift_mm, 3),
+        rotation_degrees=round(alignment.rotation_degrees, 3),
+    )

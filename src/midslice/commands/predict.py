@@ -48,6 +48,10 @@ def pick(
         A pick for each level, from head to foot. A study that cannot be picked raises nothing:
         its picks have the status `failed`, and a reason.
     """
+    if not isinstance(study, Study):
+        raise TypeError(
+            f"pick takes one of the studies that read_studies gives, not a {type(study).__name__}."
+        )
     picker = _picker(_opened(model), method, at, finder)
     picker.load()
     return picker(study)
@@ -68,7 +72,7 @@ def predict(
     sample_sheet: Path | str | None = None,
     reading: Reading | None = None,
     finder: Path | str | None = None,
-    weights: Sequence[Path | str] = (),
+    weights: Sequence[Path | str] | Path | str = (),
     device: Literal["auto", "cpu", "cuda"] = "auto",
     overwrite: bool = False,
     workers: int | None = None,
@@ -128,7 +132,7 @@ def predict(
         finder=picker.finder and file_digest(picker.finder),
         exports=exports,
         neighbours=neighbours,
-        labels=labels and str(Path(labels).absolute()),
+        labels=str(Path(labels).absolute()) if labels else None,
     )
     with claimed(out, run, overwrite) as folder:
         picker.load()
@@ -142,7 +146,7 @@ def predict(
 def _opened(
     model: "Model | Path | str | None",
     device: Literal["auto", "cpu", "cuda"] = "auto",
-    weights: Sequence[Path | str] = (),
+    weights: Sequence[Path | str] | Path | str = (),
 ) -> "Model | None":
     if not isinstance(model, Path | str):
         return model

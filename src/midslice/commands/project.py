@@ -37,8 +37,14 @@ DVCIGNORE = "/private/\n/logs/\n/.midslice/\n/.snakemake/\n.partial-*\n.snakemak
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 
 
-def init(folder: Path, preset: str = "demo") -> None:
-    """Write a project's files and start git and DVC in it. Nothing is overwritten."""
+def init(folder: Path | str, preset: str = "demo") -> None:
+    """Write a project's files, and start git and DVC in its folder.
+
+    Args:
+        folder: The project's folder. No file in it is overwritten.
+        preset: The name of the settings to start from.
+    """
+    folder = Path(folder)
     files = {name: shipped(name).read_text() for name in COPIED} | {
         PARAMS.name: preset_text(preset),
         ".gitignore": GITIGNORE,
@@ -62,6 +68,10 @@ def _run(folder: Path, *command: str) -> None:
         raise InputError(f"`{' '.join(command)}` failed in {folder}: {done.stderr.strip()}")
 
 
-def clean(dry_run: bool) -> list[Path]:
-    """Remove, or only list, this folder's stored results that its settings no longer name."""
+def clean(dry_run: bool = False) -> list[Path]:
+    """Remove the current folder's stored results that its params.yaml no longer needs.
+
+    Args:
+        dry_run: Whether only to list them.
+    """
     return remove_old_results(dry_run)

@@ -12,9 +12,7 @@ from midslice.scans.choice_notes import listed
 from midslice.scans.choose import axial_candidates, choose_axial
 from midslice.scans.pairing import match
 from midslice.scans.readers.volume_names import volume_ending
-from midslice.scans.study import Image, Series, Study
-
-_KINDS = {"t1": "T1", "t2": "T2", "other": "other", "unknown": "unknown"}
+from midslice.scans.study import WEIGHTING_NAMES, Image, Series, Study
 
 
 @dataclass(frozen=True)
@@ -112,6 +110,8 @@ def runs_downwards(slices: Mapping[str, int | None]) -> bool:
 def name_series(study: Study, series: Sequence[Series] | None = None) -> str:
     """Shareable, such as "T1 series 5 and T2 series 4, 6 of S-0123456789"."""
     series = axial_candidates(study) if series is None else series
-    kinds = {name: [s for s in series if s.weighting == key] for key, name in _KINDS.items()}
+    kinds = {
+        name: [s for s in series if s.weighting == key] for key, name in WEIGHTING_NAMES.items()
+    }
     parts = [f"{name} series {listed(found)}" for name, found in kinds.items() if found]
     return f"{' and '.join(parts)} of {study.pseudonym}" if parts else study.pseudonym

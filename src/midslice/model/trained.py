@@ -67,7 +67,7 @@ class Model:
 
 
 def load_model(
-    folder: Path | str, *, device: Device = "auto", weights: Sequence[Path | str] = ()
+    folder: Path | str, *, device: Device = "auto", weights: Sequence[Path | str] | Path | str = ()
 ) -> Model:
     """Open a model that the pipeline has trained. No code from the folder is run.
 
@@ -79,4 +79,5 @@ def load_model(
     Raises:
         InputError: The folder is no model, is damaged, or is of a newer format.
     """
-    return Model(open_model(Path(folder)), resolve_device(device), tuple(map(Path, weights)))
+    files = [weights] if isinstance(weights, Path | str) else weights
+    return Model(open_model(Path(folder)), resolve_device(device), tuple(map(Path, files)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -109,7 +109,7 @@ class StudyPicks:
         levels = ", ".join(f"{pick.level} {pick.status}" for pick in self.picks)
         return f"<Picks of {self.study.pseudonym}: {levels}>"
 
-    def _repr_html_(self) -> Any:
+    def _repr_html_(self) -> str:
         from midslice.prediction.notebook import picks_html
 
         return picks_html(self)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -96,22 +96,26 @@ def read_sample_sheet(path: Path) -> SampleSheet:
     return SampleSheet(path, rows)
 
 
-def write_sample_sheet(
-    path: Path, choices: Iterable[tuple[Study, Axial | None, Sequence[Series]]]
-) -> None:
+class GuessedSheet:
     """A sheet that states what would be guessed: each study with its axial and sagittal series."""
-    rows = []
-    names: dict[str, list[str]] = defaultdict(list)
-    for study, axial, sagittal in choices:
+
+    def __init__(self) -> None:
+        self._rows: list[dict[str, str]] = []
+        self._names: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, study: Study, axial: Axial | None, sagittal: Sequence[Series]) -> None:
         chosen = [*(axial.series if axial else []), *sagittal]
         row = {"study": study.name, "patient": study.patient, "available": _available(study)}
         for column in SERIES_COLUMNS:
             own = (series for series in chosen if _column(series) == column)
             row[column] = " + ".join(_reference(study, column, series) for series in own)
-        rows.append(row)
-        names[study.patient] += [*study.patient_names, study.patient.partition(":")[2]]
-    called = unique_names(names)
-    write_table(path, COLUMNS, (row | {"patient": called[row["patient"]]} for row in rows))
+        self._rows.append(row)
+        self._names[study.patient] += [*study.patient_names, study.patient.partition(":")[2]]
+
+    def write(self, path: Path) -> None:
+        called = unique_names(self._names)
+        rows = (row | {"patient": called[row["patient"]]} for row in self._rows)
+        write_table(path, COLUMNS, rows)
 
 
 def _column(series: Series) -> str:

@@ -9,6 +9,7 @@ from midslice.imaging.plane import Geometry, Vector
 
 Weighting = Literal["t1", "t2", "other", "unknown"]
 """`other` is known to be neither, as STIR and proton density are."""
+WEIGHTING_NAMES = {"t1": "T1", "t2": "T2", "other": "other", "unknown": "unknown"}
 Orientation = Literal["axial", "sagittal"]
 
 
@@ -105,18 +106,22 @@ class Series:
         return "unnumbered" if self.number is None else str(self.number)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Study:
-    """`pseudonym`, `problem`, `notes` and `scanner` may be shared. Names and paths may not."""
+    """One examination of one patient, as the headers describe it.
+
+    `pseudonym`, `problem`, `notes` and `scanner` may be shared. Names and paths may not.
+    """
 
     name: str
     """Unique in a run: normally the study's folder, relative to the root."""
     patient: str
     """Equal for one patient's studies, and never for two patients."""
     pseudonym: str
-    series: list[Series] = field(default_factory=list, repr=False)
+    """A name for the study that says nothing about the patient."""
+    series: list[Series] = field(default_factory=list)
     """Every axial and sagittal series."""
-    skipped: list[Skipped] = field(default_factory=list, repr=False)
+    skipped: list[Skipped] = field(default_factory=list)
     """The files that are in no series."""
     notes: list[str] = field(default_factory=list)
     problem: str = ""
@@ -132,8 +137,17 @@ class Study:
     earlier_pseudonyms: tuple[str, ...] = ()
     """For a study that lies there twice, the other pseudonyms that it has or had. To ask whether
     a model has seen a study, use `pseudonyms.is_among`."""
-    uid: str = field(default="", repr=False)
+    uid: str = ""
     """Its StudyInstanceUID, which is not for sharing."""
+
+    def __repr__(self) -> str:
+        # A notebook stores this, so it names no patient.
+        return f"<Study {self.pseudonym}: {self.problem or f'{len(self.series)} series'}>"
+
+    def _repr_html_(self) -> str:
+        from midslice.scans.notebook import study_html
+
+        return study_html(self)
 
     def refused(self, problem: str) -> "Study":
         """The study with this problem, and all its files skipped."""

@@ -1,29 +1,12 @@
-"""What the commands print. Users' text is never read as markup."""
+"""What `predict` prints."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
-from rich.console import Console
-
-from midslice.errors import listed
-
-if TYPE_CHECKING:
-    from midslice.batch.result import Prediction
-
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+from midslice.batch.result import Prediction
+from midslice.cli.display.text import say, show_list
 
 
-def say(text: str, style: str | None = None) -> None:
-    # A file name may hold control characters, or bytes that are no text.
-    console.print("".join(c if c.isprintable() or c == "\n" else "?" for c in text), style=style)
-
-
-def show_list(heading: str, lines: list[str]) -> None:
-    if lines:
-        say(listed(heading, lines))
-
-
-def show_prediction(done: "Prediction") -> None:
+def show_prediction(done: Prediction) -> None:
     counts = ", ".join(f"{count} {status}" for status, count in done.statuses.most_common())
     say(f"Picked by {done.method}." if done.studies else f"Classified by {done.method}.")
     if done.studies:

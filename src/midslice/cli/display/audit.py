@@ -1,5 +1,6 @@
 """What `score` and `agree` print."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, cast
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from rich import box
 from rich.table import Table
 
-from midslice.commands.display import console, say, show_list
+from midslice.cli.display.text import console, say, show_list
 
 if TYPE_CHECKING:
     from midslice.commands.agree import Agreement
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 
 SYNTHETIC = "These scans are synthetic, so the figures say nothing about real patients."
 INTERVALS = "Brackets hold 95% intervals over patients."
+
+
+def show_json(measured: "Score | Agreement") -> None:
+    print(json.dumps(vars(measured), indent=2))
 
 
 def show_score(measured: "Score") -> None:
