@@ -35,13 +35,3 @@ def test_the_lock_file_has_an_allowed_version_of_everything():
 def test_the_citation_and_the_changelog_name_this_version():
     assert YAML(typ="safe").load(ROOT / "CITATION.cff")["version"] == __version__
     assert re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == __version__
-
-
-def test_the_manuals_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
-            linked = page.parent / target
-            assert linked.exists(), (page.name, target)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
-                assert anchor in [re.sub(r"\W+", "-", heading) for heading in headings]

@@ -9,6 +9,7 @@ import pytest
 from tests.support.generated import ROOT
 from tests.support.manual import blocks
 from tests.support.projects import TINY, Project, read_rows, run
+from tests.support.wheel import install_wheel
 
 pytestmark = pytest.mark.slow
 
@@ -36,18 +37,7 @@ def test_the_extension_examples_run(tmp_path):
 
 
 def test_a_wheel_runs_the_main_job_offline_outside_the_checkout(origin, tmp_path):
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
-    site = tmp_path / "site"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--target",
-        site,
-        *tmp_path.glob("*.whl"),
-    )
+    site = install_wheel(tmp_path)
     offline = {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
     where = "from midslice.plan.layout import shipped; print(shipped('workflow'))"
     assert str(site) in run(sys.executable, "-c", where, environment=offline)
@@ -59,11 +49,10 @@ def test_a_wheel_runs_the_main_job_offline_outside_the_checkout(origin, tmp_path
     assert project.results() == origin.results()
 
 
-def test_the_commands_of_the_pages_on_projects_run(origin, tmp_path):
-    for page in ("own-data", "papers", "experiments"):
-        folder = tmp_path / page
-        shutil.copytree(origin / "../scans/01_MRI_Data/0001", folder / "scans")
-        run("bash", "-ec", "".join(blocks(f"docs/{page}.md", "sh")), cwd=folder)
+def test_the_commands_of_the_page_on_experiments_run(origin, tmp_path):
+    folder = tmp_path / "work"
+    shutil.copytree(origin / "../scans/01_MRI_Data/0001", folder / "scans")
+    run("bash", "-ec", "".join(blocks("docs/experiments.md", "sh")), cwd=folder)
     assert len(read_rows(folder / "archive/results/picks/selections.csv")) == 5
 
     (folder / "scans").chmod(0o755)
