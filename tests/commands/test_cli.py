@@ -42,7 +42,7 @@ def test_inspect_lists_the_pairs_from_head_to_foot(tmp_path):
         (["inspect", "nowhere"], "nowhere: no such file"),
         (["predict", ".", "--out", "../out", "--method", "model"], "Name its folder with --model"),
         (["init", "new", "--preset", "dmeo"], "Did you mean demo"),
-        (["clean"], "Cannot read params.yaml"),
+        (["clean"], "Run clean in the folder of a project"),
     ],
 )
 def test_a_mistake_gets_a_message(tmp_path, arguments, cause):

@@ -82,7 +82,9 @@ def read_picks(path: Path) -> PicksTable:
     if path.is_dir():
         path /= SELECTIONS
     if (path.parent / "predictions.csv").exists():
-        raise InputError(f"{path.parent} holds classes of pictures. score measures slices.")
+        raise InputError(
+            f"{path.parent} holds the classes of pictures, and score measures only picked slices."
+        )
     if path.name == SELECTIONS and path.with_name(AUTOMATIC).exists():
         path = path.with_name(AUTOMATIC)
     table = PicksTable(path, defaultdict(dict), {})
@@ -97,7 +99,7 @@ def read_picks(path: Path) -> PicksTable:
 
 def _pick_row(row: TableRow) -> PickRow:
     if (status := row["status"].casefold()) not in get_args(Status):
-        raise InputError(f"{row['status']!r} is no status.")
+        raise InputError(f"{row['status']!r} is not a status that predict writes.")
     if row["t2_file"] not in ("", row["file"]):
         raise InputError("file and t2_file name different images. Make them the same.")
     return PickRow(

@@ -37,7 +37,10 @@ def check_apart(out: Path, *inputs: Path) -> None:
     for given in inputs:
         output, source = Path(os.path.realpath(out)), Path(os.path.realpath(given))
         if output.is_relative_to(source):
-            raise InputError(f"{out} lies in the input, {given}, which is never written to.")
+            raise InputError(
+                f"{out} lies in the input, {given}, which is never written to. Give an output "
+                "folder outside it."
+            )
         if source.is_relative_to(output):
             raise InputError(f"{out} holds the input, {given}. Give an output folder of its own.")
 
@@ -140,9 +143,12 @@ def claimed(out: Path, run: Run, overwrite: bool) -> Iterator[OutputFolder]:
     if held and not overwrite:
         earlier = read_run(out)
         if not (earlier and run.picks_as(earlier)):
-            raise InputError(f"{out} holds other results. Give a new folder, or --overwrite.")
+            raise InputError(
+                f"{out} holds other results, of other scans or of another --model, --method, --at "
+                "or --finder. Give a new folder, or add --overwrite to replace them."
+            )
         run = run.added_to(earlier)
-    with locked(out / LOCK, f"Another run is writing to {out}."):
+    with locked(out / LOCK, f"Another run is writing to {out}. Wait for it to end."):
         folder = OutputFolder(out, run, afresh=overwrite)
         if not overwrite and (edited := folder.edited_tables()):
             raise InputError(

@@ -23,7 +23,9 @@ from midslice.tables import write_table
 
 TABLE = "registration.csv"
 ALONE = "It cannot be read, or the other folder has no slice at its position."
-UNLIKE = "The images stay unlike after registration, so T2 is aligned by its headers only."
+UNLIKE = (
+    "The two images still do not match after registration, so T2 is aligned by its headers only."
+)
 
 
 class RegistrationRow(TypedDict, total=False):

@@ -110,7 +110,9 @@ def predict(
     path, out = Path(path).absolute(), Path(out)
     exports = [exports] if isinstance(exports, str) else sorted(exports)
     if unknown := [name for name in exports if name not in EXPORTS]:
-        raise InputError(f"{unknown[0]!r} is no export. Choose from {', '.join(EXPORTS)}.")
+        raise InputError(
+            f"{unknown[0]!r} is not a form of export. Choose from {', '.join(EXPORTS)}."
+        )
     if not 0 <= (neighbours or 0) <= MOST_NEIGHBOURS:
         raise InputError(f"neighbours is {neighbours}, and must be from 0 to {MOST_NEIGHBOURS}.")
     if not path.exists():
@@ -120,7 +122,10 @@ def predict(
     trained = picker.model
     of_pictures = trained and trained.saved.card.kind == "pictures"
     if of_pictures and (exports or labels):
-        raise InputError("Exports and labels are of slices, and this model classifies pictures.")
+        raise InputError(
+            "This model classifies pictures, so it picks no slices to export or relabel. Leave "
+            "out --export and --labels."
+        )
     run = Run(
         input=str(path.resolve()),
         reading=reading_from(

@@ -74,4 +74,6 @@ def clean(dry_run: bool = False) -> list[Path]:
     Args:
         dry_run: Whether only to list them.
     """
+    if not PARAMS.exists():
+        raise InputError(f"There is no {PARAMS} here. Run clean in the folder of a project.")
     return remove_old_results(dry_run)

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NOT_AT_THE_CANAL = (
-    "RSNA's labels mark the slice through the disc's back edge, but these picks aim at its centre. "
-    "For a fair comparison, predict with --at canal."
+    "RSNA's labels mark the slice through the disc's back edge, but these picks aim at its "
+    "centre. For a fair comparison, predict with --at canal and no --model."
 )
 
 
@@ -129,7 +129,10 @@ def score(
     table = read_picks(Path(selections))
     run = read_run(table.path.parent)
     if not (source := scans or (run and run.input)):
-        raise InputError(f"{table.path} has left its output folder. Name the scans with --scans.")
+        raise InputError(
+            f"{table.path} has left its output folder, which records where the scans are. Name the "
+            "scans with --scans."
+        )
     root = Path(source)
     if not (scans or root.exists()):
         raise InputError(f"The scans are no longer in {root}. Name their folder with --scans.")

@@ -61,7 +61,10 @@ def upright(plane: Plane, pixel_mm: float = PIXEL_MM) -> View:
     size = np.array(plane.pixels.shape[::-1])
     extent = size * spacing
     if not (extent.min() >= pixel_mm and extent.max() <= MAX_SIDE_MM):
-        raise InputError(f"its field of view, {extent[0]:.0f} by {extent[1]:.0f} mm, is no spine's")
+        raise InputError(
+            f"its field of view, {extent[0]:.0f} by {extent[1]:.0f} mm, is too small or too large "
+            "for a spine"
+        )
     axes = _upright_axes(stored)
 
     # Averaging comes first, since Pillow's rotation only interpolates.

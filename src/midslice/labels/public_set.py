@@ -97,7 +97,8 @@ def read_numbers(path: Path) -> list[SliceNumbers]:
         values = [number for cell in cells[:4] if (number := whole_number(cell)) is not None]
         if len(values) != 4 or any(cells[4:]):
             raise InputError(
-                f"{path}, line {line}: expected a patient's and three slices' numbers."
+                f"{path}, line {line}: expected four numbers, the patient's and those of three "
+                "slices."
             )
         patient, *numbers = values
         if patient in by_patient:
@@ -144,7 +145,9 @@ def _match(row: SliceNumbers, studies: list[Study], where: str, need: Need) -> L
         doubt = (
             "may or may not count the duplicated files of" if one_pair else "fit several series:"
         )
-        raise UnmatchedError(f"Ambiguous: the labels {doubt} {_describe(candidates)}.", studies)
+        raise UnmatchedError(
+            f"The labels are ambiguous: they {doubt} {_describe(candidates)}.", studies
+        )
     study, t1, t2 = candidates[0]
     axial = axial_of(study, need, [side.series for side in (t1, t2) if side])
     images = iter(t2.images)

@@ -157,8 +157,8 @@ def find_labels(root: Path, labels: Path | None) -> Path:
     table = find_numbers_file(folder) or next(filter(file_exists, usual), None)
     if table is None:
         raise InputError(
-            f"{folder}: holds none of {DEFAULT_TABLE}, {NUMBERS_FILE} and {COORDINATES_FILE}. "
-            "Name the label table."
+            f"{folder}: holds none of {DEFAULT_TABLE}, {NUMBERS_FILE} and {COORDINATES_FILE}. Name "
+            "the label table itself, with --labels or as data.labels in params.yaml."
         )
     return table
 

@@ -126,9 +126,7 @@ def _check_one(studies: list[Study], opening: str) -> None:
     if len(different) > 1:
         listing = "; ".join(map(name_series, different))
         advice = "Add a study column, or give each slice's path."
-        raise UnmatchedError(
-            f"Ambiguous. {opening} several studies: {listing}. {advice}", different
-        )
+        raise UnmatchedError(f"{opening} several studies: {listing}. {advice}", different)
 
 
 def _match(rows: list[PlacedLabel], need: Need) -> LabelledStudy | FailedStudy:
@@ -182,7 +180,7 @@ def _named_series(study: Study, rows: list[PlacedLabel]) -> list[Series]:
     for a, b in combinations(named, 2):
         pair = {a.weighting, b.weighting}
         if pair != {"t1", "t2"} and (len(pair) > 1 or overlap(a.images, b.images)):
-            reason = f"Ambiguous. The labels are spread over {name_series(study, [a, b])}."
+            reason = f"The labels are spread over {name_series(study, [a, b])}. Label one of these."
             raise UnmatchedError(reason, [study])
     return named
 
@@ -206,7 +204,7 @@ def _from_file(study: Study, axial: Axial, label: Label, hits: list[Hit]) -> int
     advice = (
         "Add a frame column." if hits[0].image.frames > 1 and not label.frame else "Give its path."
     )
-    reason = f"Ambiguous. The file in {label.place} could be several slices: {where}. {advice}"
+    reason = f"The file in {label.place} could be several slices: {where}. {advice}"
     raise UnmatchedError(reason, [study])
 
 
@@ -218,7 +216,10 @@ def _from_number(
     standing = {(series.caveat, series.preferred) for series in alike if series in axial.series}
     rivals = [series for series in alike if (series.caveat, series.preferred) in standing]
     if not all(series in axial.series for series in rivals) and not set(required) & set(alike):
-        reason = f"Ambiguous. A slice number fits {name_series(study, rivals)}. Give file paths."
+        reason = (
+            f"A slice number could be of any of {name_series(study, rivals)}. Give file paths "
+            "instead."
+        )
         raise UnmatchedError(reason, [study])
     own = [pair.shown.frame_number or pair.shown.instance_number for pair in axial.slices]
     exists = 1 <= number <= len(own)
@@ -231,8 +232,8 @@ def _from_number(
         its_number = f"frame {number}" if in_one_file else f"InstanceNumber {number}"
         advice = "Give file names and frames." if in_one_file else "Give file names."
         reason = (
-            f"Ambiguous. In {name_series(study, rivals)}, slice {number} from the head is not "
-            f"the one slice with {its_number}. {advice}"
+            f"The number {number} is ambiguous. In {name_series(study, rivals)}, counting from the "
+            f"head and taking {its_number} do not agree on one slice. {advice}"
         )
         raise UnmatchedError(reason, [study])
     return number - 1

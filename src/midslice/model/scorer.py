@@ -69,6 +69,6 @@ def _weights(backbone: str, digest: str, given: Sequence[Path]) -> Path:
         if file_digest(file) == digest:
             return file
     raise InputError(
-        f"{', '.join(map(str, files))}: other weights of {backbone} than the model was trained "
-        f"with. {advice}"
+        f"{', '.join(map(str, files))}: these are not the weights of {backbone} that the model was "
+        f"trained with. {advice}"
     )

@@ -50,7 +50,9 @@ class Model:
         levels, weights = card.classes[:-1], card.selection
         if unknown := {*weights.axial, *(weights.with_sagittal or ())} - known_terms(levels):
             names = ", ".join(sorted(unknown))
-            raise InputError(f"The model weighs {names}, which this midslice lacks. Upgrade it.")
+            raise InputError(
+                f"The model uses evidence that this midslice lacks ({names}). Upgrade midslice."
+            )
         axial = Chooser(
             "model",
             levels,

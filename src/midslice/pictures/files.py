@@ -151,7 +151,10 @@ def _from_folders(root: Path) -> dict[Path, Picture]:
     for path in paths:
         folders = path.parts[int(fixed) : -1]
         if not folders:
-            raise InputError(f"{root / path}: is in no class folder, and there is no {TABLES[0]}.")
+            raise InputError(
+                f"{root / path}: is in no class folder, and there is no {TABLES[0]}. Put each "
+                "picture in a folder that is named after its class, or write that table."
+            )
         picture = _picture(root / path, path.as_posix(), folders[0])
         split = parse_split(path.parts[0]) if fixed else None
         entries[root / path] = replace(picture, split=split)

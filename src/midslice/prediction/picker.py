@@ -54,7 +54,10 @@ class Picker:
         if self.method != "model" and self.model:
             raise InputError(f"--method {self.method} uses no model. Leave out one of the two.")
         if self.at == "canal" and self.method != "sagittal":
-            raise InputError("--at canal works only by the finder, without --model or --method.")
+            raise InputError(
+                "--at canal needs the discs of the sagittal series. Leave out --model and "
+                "--method, or leave out --at."
+            )
 
     def load(self) -> None:
         """Load the networks now: wrong weights then stop a run at once, and workers share them."""

@@ -85,5 +85,8 @@ def why_no_series(weighting: Weighting | None, study: Study) -> str:
         text += f" Skipped: {'; '.join(sorted(reasons))}."
     if any(not series.skip for series in others):
         setting = f"reading.{weighting or 't2'}_descriptions"
-        text += f" To use a skipped axial series, name it in {setting}."
+        text += (
+            f" To use a skipped axial series, name it in a sample sheet, or in {setting} of "
+            "params.yaml."
+        )
     return text

@@ -54,9 +54,14 @@ def choose_axial(study: Study, need: Need = "any", named: Sequence[Series] = ())
         or len(images_of(rivals + all_t1)) > MAX_AXIAL_IMAGES
     ):
         limit = f"{MAX_AXIAL_SERIES} axial series and {MAX_AXIAL_IMAGES:,} axial images"
-        raise InputError(f"Past the limit of {limit} in a study.")
+        raise InputError(
+            f"Past the limit of {limit} in a study. Move the series that you do not need elsewhere."
+        )
     if need == "t1+t2" and not all_t1:
-        advice = " A model trained on T2 alone (reading.sequences: t2) can read this study."
+        advice = (
+            " A model trained on T2 alone (reading.sequences: t2) can read this study, and so can "
+            "predict without --model."
+        )
         raise InputError(why_no_series("t1", study) + advice)
 
     partners = [] if need == "t2" else [s for s in all_t1 if s in named] or all_t1

@@ -46,7 +46,8 @@ def walk(root: Path) -> Iterator[Path]:
                     count += 1
                     if count > MAX_FILES:
                         raise InputError(
-                            f"{root}: past the limit of {MAX_FILES:,} files. Give it in parts."
+                            f"{root}: past the limit of {MAX_FILES:,} files. Run midslice on one "
+                            "subfolder at a time."
                         )
                     if entry.name not in TOOL_FOLDERS:
                         found.append((entry.name, _is_folder(entry)))

@@ -106,7 +106,9 @@ def _as_guessed(
     root = root.absolute()
     parts = list_parts(root, reading, map)
     if not any(part.identifiers or part.unread for part in parts):
-        raise InputError(f"{root}: no scan (DICOM, NIfTI, NRRD or MHA) is there.")
+        raise InputError(
+            f"{root}: no scan (DICOM, NIfTI, NRRD or MHA) is there, or in any folder below it."
+        )
     root = root if root.is_dir() else root.parent
     groups = with_strays(group_studies(parts), parts, root)
     del parts

@@ -46,7 +46,11 @@ def identify(studies: list[Located], root: Path, reading: Reading) -> list[Patie
             names = (study.identifiers.patient_id, *names)
             patients.append(Patient(f"id:{spelling[key]}{person}", names, note))
             continue
-        note = "Its PatientID is on most studies, so it is not trusted." if key else ""
+        note = (
+            "Most studies have this same PatientID, so it is not trusted to tell patients apart."
+            if key
+            else ""
+        )
         own = f"folder:{folder.relative_to(root).as_posix()}" if folder else f"study:{study.name}"
         patients.append(Patient(own, names, note))
     return patients if reading.patient_from == "folder" else _with_folder_notes(patients)
@@ -77,7 +81,10 @@ def _person(own: Identifiers, sharing: list[Identifiers]) -> tuple[str, str]:
 
 def _with_folder_notes(patients: list[Patient]) -> list[Patient]:
     uses = Counter(patient.key for patient in patients)
-    note = "{} The {} studies in its folder are taken for one patient, as no PatientID tells."
+    note = (
+        "{} The {} studies in its folder are taken for one patient, as no PatientID tells them "
+        "apart."
+    )
     return [
         patient._replace(note=note.format(patient.note, uses[patient.key]).strip())
         if patient.key.startswith("folder:") and uses[patient.key] > 1

@@ -77,7 +77,10 @@ class SampleSheet:
             stated = SheetRow(row.place, row["patient"], cells)
             if replace(matched.setdefault(found[0].name, stated), place=row.place) != stated:
                 raise InputError(f"{row.where}: {row['study']} is listed again with other values.")
-        heading = f"{self.path} names studies that are not among the scans, as inspect calls them:"
+        heading = (
+            f"{self.path} names studies that are not among the scans. Write their names as "
+            "`midslice inspect` prints them:"
+        )
         if not matched:
             raise InputError(listed(heading, unknown))
         if unknown:  # as when one sheet serves several batches

@@ -22,7 +22,10 @@ LINE_LENGTH = 100
 def read_settings(path: Path) -> Settings:
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
-            raise InputError(f"{path} is over {LARGEST_FILE_BYTES:,} bytes, so it is no settings.")
+            raise InputError(
+                f"{path} is over {LARGEST_FILE_BYTES:,} bytes, which is too large for a file of "
+                "settings."
+            )
         # YAML 1.2, as DVC reads it. A key given twice is an error.
         content = YAML(typ="safe", pure=True).load(path)
     except OSError as error:
@@ -45,7 +48,9 @@ def _explain(problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
         section: Any = Settings.model_fields[str(parents[0])].annotation if parents else Settings
-        return f"{key} is no setting. {suggestion(str(problem['loc'][-1]), section.model_fields)}"
+        return (
+            f"{key} is not a setting. {suggestion(str(problem['loc'][-1]), section.model_fields)}"
+        )
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}".removeprefix(": ")
     if problem["type"] == "model_type":

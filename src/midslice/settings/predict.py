@@ -43,6 +43,7 @@ class Predict(Section):
     def _canal_needs_the_finder(self) -> Self:
         if self.at == "canal" and self.model:
             raise ValueError(
-                "at: canal works only by the finder. Set model to null, or at to centre."
+                "A trained model picks only at the centre. Set predict.model to null, or "
+                "predict.at to centre."
             )
         return self

@@ -32,7 +32,10 @@ def remove_old_results(dry_run: bool) -> list[Path]:
     # A job's units are known only once it is done, so its finished parts could pass for old.
     unfinished = {job.stage for job in jobs if not Path(job.manifest).exists()} & set(STAGES)
     if unfinished:
-        raise InputError("These settings have not been run to the end. Run them, then clean.")
+        raise InputError(
+            "These settings have not been run to the end, so it is not yet known which results "
+            "they need. Run `snakemake --cores 2`, and then clean."
+        )
     manifests = [Path(job.manifest) for job in jobs if Path(job.manifest).exists()]
     named = {path.with_name(name) for path in manifests for name in store.files_of(path)}
     stored = {path for folder in (*STORE.glob("*"), SCRATCH) for path in folder.glob("*")}

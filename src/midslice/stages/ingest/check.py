@@ -28,5 +28,5 @@ def run(job: CheckSplits, work: Work) -> None:
     if job.frozen_features and count > MOST_TRAINING_IMAGES:
         raise InputError(
             f"A split has {count:,} training images, past the features method's limit of "
-            f"{MOST_TRAINING_IMAGES:,}. Label fewer, or for pictures set data.limit."
+            f"{MOST_TRAINING_IMAGES:,}. Train on fewer studies, or for pictures set data.limit."
         )

@@ -18,7 +18,10 @@ from midslice.stages.ingest.user_files import UserFiles
 from midslice.stages.predict.pick import read_findings
 from midslice.stages.work import Work
 
-NO_PICK = "None of the finder's picks has the status selected."
+NO_PICK = (
+    "None of the finder's picks has the status selected, so there is nothing to train on. Run "
+    "`midslice predict` on these scans to see why."
+)
 
 
 def run(job: IngestByFinder, work: Work) -> None:

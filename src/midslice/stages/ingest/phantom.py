@@ -22,6 +22,9 @@ def run(job: WritePhantom, work: Work) -> None:
         remove(partial)
     for name, digest in written.items():
         if not (folder / name).is_file() or file_digest(folder / name) != digest:
-            raise InputError(f"{folder / name} was changed or deleted. Move {folder} elsewhere.")
+            raise InputError(
+                f"{folder / name} was changed or deleted. Move {folder} elsewhere, and the next "
+                "run writes the synthetic scans again."
+            )
     # By this list, `midslice clean` tells these files from any that the user adds.
     work.put("files", json_bytes(dict(sorted(written.items()))))

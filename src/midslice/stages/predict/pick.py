@@ -29,7 +29,10 @@ def run(job: PickStudies, work: Work) -> None:
         study = listed.indexed.load()
         findings = Findings.of(picker(study))
         if not (findings.lasting or listed.has_unreadable_file):
-            raise TransientError(f"The disk or network failed on {study.name}. Run again.")
+            raise TransientError(
+                f"The disk or network failed on {study.name}. Start the run again, and it goes on "
+                "from the finished studies."
+            )
         listed.check_unchanged(study)
         return record_bytes(findings)
 
