@@ -57,7 +57,7 @@ def test_one_figure_is_the_headline_everywhere_and_its_gap_from_the_winner_is_ex
 
     assert [metrics["exact"], float(first["Exact slice"])] == pytest.approx([exact] * 2, abs=1e-4)
     assert f"The figure to cite is {exact:.1%} (95% interval" in written.opening
-    assert f"at {board.rows[board.winner].mean('exact'):.1%}, is not the figure" in written.opening
+    assert f"({board.rows[board.winner].mean('exact'):.1%}) can differ from" in written.opening
     assert "lumbar spine MRI" in written.opening
     assert "Natalia and colleagues (2022)" in written.opening
     for metric in (*DISC_METRICS, "accuracy", "balanced_accuracy", "gain_over_geometry"):
@@ -130,7 +130,9 @@ def test_the_flow_of_pictures_counts_those_past_the_limit(tmp_path):
 
 
 def test_the_methods_paragraph_tells_what_ran_and_no_table_of_the_paper_is_left_unfilled(written):
-    (text,) = (s.parts[0] for s in written.report.sections if s.title.startswith("Methods"))
+    (text,) = (
+        " ".join(s.parts[:3]) for s in written.report.sections if s.title.startswith("Methods")
+    )
     for fact in ("34 studies of 32 patients", "Acme 3T (30 studies)", "8 times", "densenet201"):
         assert fact in text
     assert re.search(r"midslice \d.*torch \d", text)

@@ -22,7 +22,7 @@ NAMES = {
 }
 MEANINGS = {
     "accuracy": "The share of single images that get their label's class.",
-    "balanced_accuracy": "The same share within each class, averaged over the classes.",
+    "balanced_accuracy": "The share of a class's images that get that class, averaged over classes.",
     "f1": "The harmonic mean of a class's precision and recall, averaged over the classes.",
     "kappa": "Quadratic weighted kappa. It means something only for ordered classes, like grades.",
     "exact": "The share of discs whose pick is the labelled slice. A disc with no pick is a miss.",

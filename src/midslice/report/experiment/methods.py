@@ -102,6 +102,8 @@ def _ranking(board: Leaderboard) -> Table:
         "difference is from the winner. Its p-value allows for the number of methods; its interval "
         "does not."
     )
+    if board.choices.strategy == "both":
+        caption += " The exact slice is that of the finder and each method's model together."
     return Table("methods", caption, columns, rows)
 
 
@@ -154,8 +156,8 @@ def _images_are_not_discs(contents: Contents) -> list[str]:
         "mid-height or 'other', without seeing the rest of its study. Its accuracy is "
         f"{with_interval(accuracy)}, and its balanced accuracy is {with_interval(balanced)}. Most "
         f"slices are 'other', so always answering that would score {percent(guessed)}, and pick no "
-        "slice at all. A slice next to the mid-height is often taken for it, which lowers these "
-        "scores but need not change a pick."
+        "slice at all. Taking a neighbouring slice for the mid-height too lowers these scores, "
+        "but need not change a pick."
     ]
 
 

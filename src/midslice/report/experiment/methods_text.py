@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from midslice import __version__
 from midslice.datasets.image_set import SliceMetadata
+from midslice.imaging.composite import FIELD_OF_VIEW_MM
 from midslice.report.experiment.contents import Contents
 from midslice.report.experiment.data import flow_of
 from midslice.report.experiment.names import FEATURE_SETS, LEARNERS
@@ -33,17 +34,17 @@ NETWORK_METHODS = {
 def section(contents: Contents) -> Section:
     ran = {row.method for board in contents.boards.values() for row in board.rows}
     cited = [method for method in CITATIONS if method in ran]
-    sentences = [*_data(contents), *_training(contents, cited), *_evaluation(contents)]
     packages = ["torch", "timm", "scikit-learn", "scipy"]
     packages += ["SimpleITK", "pydicom"] * contents.images.holds_slices
-    sentences.append(f"The software was midslice {__version__}, with {versions(*packages)}.")
+    software = f"The software was midslice {__version__}, with {versions(*packages)}."
+    paragraphs = (_data(contents), _training(contents, cited), [*_evaluation(contents), software])
     settings: list[list[Cell]] = [
         [f"{name}.{key}", json.dumps(value)]
         for name, keys in contents.listed_settings.items()
         for key, value in keys.items()
     ]
     parts: list[Part] = [
-        " ".join(sentences),
+        *map(" ".join, paragraphs),
         *(f"[{number}] {CITATIONS[method]}" for number, method in enumerate(cited, 1)),
         Table("settings", "All settings.", ["Key", "Value"], settings, folded=True),
     ]
@@ -66,7 +67,12 @@ def _data(contents: Contents) -> Iterator[str]:
         f"{joined(images.classes[:-1])}."
     )
     if metadata.model_labelled:
-        yield "The slices were model-labelled by midslice's sagittal disc finder."
+        yield (
+            "The slices were model-labelled by midslice's sagittal disc finder, except where "
+            "reviewed labels were given."
+        )
+    if all(study.has_geometry for study in images.studies):
+        yield f"Each slice was cut or padded to a square of {FIELD_OF_VIEW_MM:g} mm."
     if metadata.reading.sequences == "t2":
         yield "T2 images alone were used."
     else:

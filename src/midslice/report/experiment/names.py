@@ -23,7 +23,7 @@ LEARNERS = {
     "cknn": "100 to 1,000 nearest neighbours",
     "cosknn": "nearest neighbours by cosine distance",
     "cubknn": "nearest neighbours by cubic distance",
-    "wknn": "nearest neighbours, weighted by distance",
+    "wknn": "distance-weighted nearest neighbours",
     "ctree": "a coarse decision tree",
     "mtree": "a medium decision tree",
     "ftree": "a fine decision tree",

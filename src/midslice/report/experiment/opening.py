@@ -120,7 +120,7 @@ def _method(contents: Contents) -> str:
         own = percent(board.rows[board.winner].mean(board.compared_by))
         text += (
             f" It was the choice in {chosen} of the {len(results)} splits, so its own row of the "
-            f"leaderboard, at {own}, is not the figure above."
+            f"leaderboard ({own}) can differ from the figure above."
         )
         if board.choices.test_ratio is not None:
             text += (
