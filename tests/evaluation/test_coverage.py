@@ -106,6 +106,28 @@ def test_intervals_of_disc_metrics_cover_the_truth(patients, slipped, miscounted
     check_coverage(held)
 
 
+@pytest.mark.parametrize("splits", [1, REPEATS])
+def test_intervals_of_exact_slices_and_of_a_gain_cover_the_truth_over_splits(splits):
+    """Two strategies on one cohort: an audit of all of it, or test sets drawn from it."""
+    rng, held, exact = np.random.default_rng(0), [], DISC_METRICS["exact"]
+    truth, gain = 0.95 * 0.92, 0.95 * 0.92 - 0.68 * 0.8
+    for _ in range(RUNS):
+        cohorts = picks(rng, 40, 0.08, 0.03), picks(rng, 40, 0.2, 0.02, declined=0.3)
+        tests = [set(rng.permutation(40)[: 40 if splits == 1 else 8]) for _ in range(splits)]
+        first, second = (
+            disc_sample(([d for d in discs if d.patient in test] for test in tests), 0.25)
+            for discs in cohorts
+        )
+        found = first.estimate(exact), first.minus(second, exact).estimate
+        held.append(list(map(covers, found, (truth, gain))))
+    check_coverage(held)
+
+
+def test_one_patient_gives_no_lower_bound_on_the_distance():
+    disc = Outcome("", 0, "", "selected", None, 0, 1, True, 4.4)
+    assert disc_sample([[disc]]).estimate(DISC_METRICS["error_mm"])[:2] == (4.4, 0)
+
+
 @pytest.mark.parametrize("fixed", [True, False])
 def test_equal_methods_rarely_get_a_verdict_and_a_poor_one_does(fixed):
     rng, false, found = np.random.default_rng(0), [], []

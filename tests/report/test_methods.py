@@ -15,7 +15,7 @@ from midslice.settings.project import Settings
 from midslice.training.catalogue import METHODS
 from tests.support.browser import open_page
 from tests.support.picture_tasks import TINY_BACKBONE, picture_task, tinted_noise, tiny_weights
-from tests.support.printing import missing_from_print
+from tests.support.printing import missing_from_print, printed_text
 from tests.support.reports import Written, made_up_contents, made_up_results, picture_set
 
 CLASSES = ["$\\not maths$", "<script>alert(1)</script>"]
@@ -135,4 +135,4 @@ def test_the_bayesian_papers_accuracy_is_the_mean_of_each_class_against_the_rest
 @pytest.mark.slow
 def test_every_methods_tables_print_whole(written):
     with open_page(written.page) as page:
-        assert missing_from_print(page, written.report) == []
+        assert missing_from_print(printed_text(page), written.report) == []

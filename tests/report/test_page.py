@@ -4,7 +4,7 @@ import pytest
 
 from midslice.settings.file import PRESETS, read_settings
 from tests.support.browser import chromium, open_page
-from tests.support.printing import missing_from_print
+from tests.support.printing import missing_from_print, printed_text
 from tests.support.reports import Written, made_up_contents, made_up_results, slice_set
 
 pytestmark = pytest.mark.slow
@@ -72,7 +72,10 @@ def test_the_leaderboard_sorts_filters_and_still_prints_every_row_and_column(gri
         assert box.locator("output").inner_text() == "7 of 1,770 rows"
         assert box.locator("tbody tr:visible").count() == 7
 
-        assert missing_from_print(page, grid.report) == []
+        text = printed_text(page)
+    assert missing_from_print(text, grid.report) == []
+    # The headings stand again on each of the leaderboard's sheets.
+    assert text.count("MethodNetworkFeaturesetLearner") > 20
 
 
 def test_a_mailed_copy_saves_its_files_and_keeps_row_names_in_view_on_a_phone(

@@ -12,7 +12,7 @@ from midslice.evaluation.outcomes import DISC_METRICS
 from midslice.imaging.plane import Plane
 from midslice.report.experiment.data import flow_of
 from midslice.report.experiment.opening import opening
-from midslice.report.misses import SliceView, crossing
+from midslice.report.misses import SliceView, around, crossing
 from midslice.settings.project import Settings
 from tests.support.reports import (
     Written,
@@ -73,6 +73,9 @@ def test_methods_are_judged_by_the_exact_slice(written):
     ]
     gap = float(poor["Exact slice"]) - float(winner["Exact slice"])
     assert float(poor["Difference (points)"]) == pytest.approx(100 * gap, abs=1e-3)
+    alone = written.contents.board.rows[written.contents.board.winner].results
+    alone = np.mean([np.mean([disc.exact for disc in r.outcomes("model")]) for r in alone])
+    assert float(winner["Model alone"]) == pytest.approx(alone, abs=1e-5)
     stored = list(leaderboard_rows(written.contents.board, False))[2]
     assert stored["p_against_winner"] == pytest.approx(float(poor["p"]), rel=0.01)
 
@@ -98,7 +101,7 @@ def test_every_miss_is_listed_and_pictured(written):
         if not disc.exact
     )
     assert missed == {
-        (row["Study"], row["Level"], int(row["Picked slice"])): int(row["Splits so picked"])
+        (row["Study"], row["Level"], int(row["Picked slice"])): int(row["Splits with this pick"])
         for row in written.tables["misses"]
     }
     pictures = [svg.decode() for name, svg in written.files.items() if "/miss-" in name]
@@ -112,6 +115,20 @@ def test_a_tilted_plane_is_drawn_where_it_crosses_the_sagittal_image():
     # z = -60 + 0.2 y
     view = SliceView(np.zeros((2, 2)), np.array([7, 50, -50]), np.array([0, -0.2, 1]))
     assert crossing(sagittal, view) == pytest.approx((0.6, 0.4))
+
+
+@pytest.mark.parametrize(("height", "share"), [(-150.5, 0.5), (-16.5, 0.1), (-282.5, 0.9)])
+def test_the_part_of_the_sagittal_image_that_is_shown_keeps_its_place(height, share):
+    # 300 mm square, and each pixel holds its own depth.
+    depths = np.repeat(np.arange(300.0)[:, None], 150, axis=1)
+    sagittal = Plane(depths, (1, 2), (0, 0, 0), (0, 1, 0), (0, 0, -1))
+    view = SliceView(depths, np.array([0, 140, height]), np.array([0, 0, 1]))
+
+    part = around(sagittal, view.centre)
+
+    assert part.size_mm == (170, 170)
+    assert part.pixels[0, 0] == -part.origin[2]
+    assert crossing(part, view) == pytest.approx((share, share))
 
 
 def test_the_flow_adds_up_by_studies_and_by_patients(written):
@@ -133,6 +150,7 @@ def test_the_methods_paragraph_tells_what_ran_and_no_table_of_the_paper_is_left_
     (text,) = (
         " ".join(s.parts[:3]) for s in written.report.sections if s.title.startswith("Methods")
     )
+    assert "used as shipped" in text
     for fact in ("34 studies of 32 patients", "Acme 3T (30 studies)", "8 times", "densenet201"):
         assert fact in text
     assert re.search(r"midslice \d.*torch \d", text)
@@ -141,7 +159,7 @@ def test_the_methods_paragraph_tells_what_ran_and_no_table_of_the_paper_is_left_
 
 def test_no_csv_cell_holds_an_interval(written):
     cells = [cell for rows in written.tables.values() for row in rows for cell in row.values()]
-    assert not [cell for cell in cells if re.search(r"\d to -?\d", cell)]
+    assert not [cell for cell in cells if re.search(r"\d\sto\s-?\d", cell)]
 
 
 def test_model_labelled_figures_say_so_and_are_called_agreement(tmp_path):

@@ -24,14 +24,13 @@ def printed_text(page):
     return _squeezed("".join(characters)).replace("\x02", "-")
 
 
-def missing_from_print(page, report):
+def missing_from_print(text, report):
     """The heading rows and rows of any table that are not printed whole, often enough."""
     lines = Counter()
     for table in (p for s in report.sections for p in s.parts if isinstance(p, Table)):
         rows = [table.columns, *(map(shown, row, table.columns) for row in table.rows)]
         lines.update(_squeezed("".join(row)) for row in rows)
     assert lines
-    text = printed_text(page)
     return [line for line, count in lines.items() if text.count(line) < count]
 
 

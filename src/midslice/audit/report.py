@@ -13,7 +13,9 @@ from midslice.report.page import style
 from midslice.report.parts import Marks, Opening, Report, Section
 from midslice.report.provenance import (
     CITATIONS,
+    FINDER,
     INTERVAL_SHAPES,
+    OUTCOMES,
     scanners_sentence,
     stamp,
     versions,
@@ -22,8 +24,12 @@ from midslice.report.words import SYNTHETIC, counted, joined, percent, with_inte
 
 PSEUDONYMS = "Names are pseudonyms. The column pseudonym of selections.csv maps them back."
 UNREADABLE = "A labelled study counts as used even if it cannot be read: its discs are misses."
+AS_IN_THE_HEADERS = (
+    "The planes are drawn where the headers place them. If the patient moved between the series, "
+    "both lie a little off the disc."
+)
 METHODS = {
-    "sagittal": "the network that finds the discs on the sagittal series",
+    "sagittal": "the sagittal disc finder",
     "geometry": "geometry, which takes the middle slice of each slab",
     "model": "a trained model of the axial slices",
     "model+sagittal": "a trained model of the axial slices together with the sagittal disc finder",
@@ -42,10 +48,14 @@ def audit_report(audit: Audit, comparison: Comparison, run: Run | None) -> Repor
         if len(scanners := comparison.by(audit.scanner)) > 1:
             results.parts.append(discs.grouped("scanners", "Scanner", scanners))
         by_status = audit.comparison(with_geometry=False).by(lambda disc: disc.status)
-        results.parts.append(discs.grouped("statuses", "Status", by_status))
+        if len(by_status) > 1:
+            results.parts.append(discs.grouped("statuses", "Status", by_status))
+        missed = misses.section([audit.picks], views(audit), marks)
+        if len(missed.parts) > 1:
+            missed.parts.append(AS_IN_THE_HEADERS)
         sections = [
             results,
-            misses.section([audit.picks], views(audit), marks),
+            missed,
             Section("Data", [*flow.parts(counts, PSEUDONYMS), UNREADABLE]),
             Section(
                 "Methods, for a paper",
@@ -96,20 +106,21 @@ def _methods(
     audit: Audit, comparison: Comparison, counts: flow.Flow, run: Run | None
 ) -> Iterator[str]:
     if audit.synthetic:
-        yield "The data was synthetic."
+        yield "All images were synthetic."
     yield counts.sentence
     yield scanners_sentence(one.study.scanner for one in audit.studies.values())
     levels = [level for level in LEVELS if any(disc.level == level for disc in comparison.scanned)]
     version = f" {run.midslice}" if run and "midslice" in run.model_fields_set else ""
     yield f"The mid-height axial slices [1] of {joined(levels)} were picked with midslice{version}."
     yield _picked_by(audit, run)
+    if audit.used_finder:
+        yield FINDER
     if run and audit.used_finder:
-        yield f"On the sagittal series, the target was {TARGETS[run.at]}."
-        if run.finder:
-            yield f"The finder had a site's own weights (SHA-256 {run.finder[:12]})."
+        own = f"had a site's own weights (SHA-256 {run.finder[:12]})" if run.finder else ""
+        yield f"It {own or 'was used as shipped'}, and its target was {TARGETS[run.at]}."
     yield (
-        f"The picks were compared with the labels of {counted(comparison.discs, 'scanned disc')}. "
-        "A labelled disc with no pick, or in a study that could not be read, counted as a miss. "
+        f"The picks were compared with the labels of {counted(comparison.discs, 'scanned disc')}, "
+        f"including any in studies that could not be read. {OUTCOMES} "
         f"The 95% intervals rest on a jackknife over the patients. {INTERVAL_SHAPES}"
     )
     if comparison.gains:

@@ -61,6 +61,11 @@ class Repeats:
         outcomes = (result.outcomes(self.strategy) for result in self.results)
         return disc_sample(outcomes, self.test_ratio)
 
+    def exact_by(self, strategy: Strategy) -> float | None:
+        """The mean share of exact slices by another strategy than the saved model's."""
+        sample = disc_sample(result.outcomes(strategy) for result in self.results)
+        return sample.mean(DISC_METRICS["exact"])
+
     def comparison(self) -> Comparison | None:
         """Of the strategies. None for pictures."""
         outcomes: dict[str, list[list[Outcome]]] = {

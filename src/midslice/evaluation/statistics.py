@@ -187,8 +187,9 @@ def _gamma_interval(mean: float, variance: float, step: float) -> Estimate:
     """Fay and Feuer's interval, for a mean that rests on a few large values among many zeros."""
 
     def quantile(mean: float, variance: float, share: float) -> float:
+        # With no variance, as from a single patient, nothing bounds the mean from below.
         if not (mean and variance):
-            return mean
+            return 0.0
         return float(special.gammaincinv(mean**2 / variance, share)) * variance / mean
 
     low = quantile(mean, variance, 1 - UPPER)

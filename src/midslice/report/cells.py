@@ -13,12 +13,17 @@ def shown(cell: Cell, column: str = "") -> str:
         return cell.text
     if isinstance(cell, Estimate):
         value, low, high = (f"{100 * end:z.1f}" if share else f"{end:z.2f}" for end in cell)
-        return f"{value}{'%' * share} ({low} to {high})"
+        return f"{value}{'%' * share} {bracket(low, high)}"
     if isinstance(cell, float):
         if share:
             return f"{cell:z.1%}"
         return f"{cell:.3f}" if cell == 0 or abs(cell) >= 0.0005 else f"{cell:.1e}"
     return f"{cell:,}" if isinstance(cell, int) else cell or ""
+
+
+def bracket(low: str, high: str) -> str:
+    """With no-break spaces, so that a narrow column keeps an interval on one line."""
+    return f"({low}\xa0to\xa0{high})"
 
 
 def sorted_by(cell: Cell) -> Plain:

@@ -61,6 +61,7 @@ INTERVAL = {
     "levels are all miscounted. So with few patients it is wide, even where nothing was missed."
 }
 MOST_REVIEWED = 0.8
+FEWEST_FOR_A_CURVE = 30
 
 
 def tiles(comparison: Comparison) -> list[Tile]:
@@ -97,7 +98,7 @@ def against_geometry(comparison: Comparison, subject: str) -> list[str]:
 
 
 def section(comparison: Comparison, threshold: float | None = None) -> Section:
-    """`threshold` is the confidence below which a pick is called uncertain."""
+    """`threshold` is the confidence below which a pick has a doubt."""
     names = [name for name in STRATEGIES if name in comparison.outcomes]
     panels = {
         NAMES[metric]: [comparison.estimate(metric, name) for name in names]
@@ -118,25 +119,32 @@ def section(comparison: Comparison, threshold: float | None = None) -> Section:
         Terms({NAMES[metric]: MEANINGS[metric] for metric in DISC_METRICS} | INTERVAL),
     ]
     if comparison.gains:
-        rows: list[list[Cell]] = [
-            [STRATEGIES[name], *difference_cells(comparison.gains[name])]
-            for name in names
-            if name in comparison.gains
-        ]
-        caption = (
-            f"Exact slice: {STRATEGIES[comparison.main].lower()}, minus each other strategy on the "
-            "same discs. The p-values allow for the number of comparisons; the intervals do not."
-        )
-        parts.append(Table("gains", caption, ["Against", *DIFFERENCE_COLUMNS], rows))
+        parts.append(_gains(comparison, names))
     if found := comparison.samples[comparison.main].estimate(MISSING_FOUND):
+        own = comparison.outcomes[comparison.main]
+        missing = {(disc.study, disc.level) for discs in own for disc in discs if not disc.scanned}
         parts.append(
-            "Discs that are labelled as not scanned count in none of these figures. Of those, "
-            f"{with_interval(found)} were reported as not covered."
+            f"These figures leave out {counted(len(missing), 'disc')} labelled as not scanned. The "
+            f"share of those that was reported as not covered is {with_interval(found)}."
         )
     parts.append(grouped("levels", "Level", comparison.by(lambda disc: disc.level)))
-    if any(disc.confidence is not None for disc in comparison.scanned):
+    has_confidence = any(disc.confidence is not None for disc in comparison.scanned)
+    if has_confidence and comparison.discs >= FEWEST_FOR_A_CURVE:
         parts.append(_review_curve(comparison, threshold))
     return Section("One slice per disc", parts)
+
+
+def _gains(comparison: Comparison, names: list[str]) -> Table:
+    main = STRATEGIES[comparison.main]
+    rows: list[list[Cell]] = [
+        [f"{main}, against {STRATEGIES[name].lower()}", *difference_cells(comparison.gains[name])]
+        for name in names
+        if name in comparison.gains
+    ]
+    caption = "Paired differences in the column Exact slice, with 95% intervals."
+    if len(rows) > 1:
+        caption += " The p-values allow for the number of comparisons; the intervals do not."
+    return Table("gains", caption, ["Comparison", *DIFFERENCE_COLUMNS], rows)
 
 
 def grouped(name: str, heading: str, groups: Mapping[str, Comparison]) -> Table:

@@ -62,8 +62,8 @@ class Flow:
     def sentence(self) -> str:
         found, *_, used = self.counts()
         if found.units == used.units:
-            return f"All that was found was used: {self.describe(used)}."
-        return f"The data held {self.describe(found)}, and {self.describe(used)} were used."
+            return f"The data held {self.describe(used)}, and no {self.unit} was left out."
+        return f"The data held {self.describe(found)}. The analysis used {self.describe(used)}."
 
 
 def parts(flow: Flow, pseudonyms: str) -> list[Part]:

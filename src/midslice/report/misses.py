@@ -3,6 +3,7 @@
 import io
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from midslice.report.words import counted
 
 MOST_PICTURES = 100
 SIDE = 320
+SAGITTAL_MM = 170.0
+"""The side of the part that is shown for a near miss, whose planes would otherwise merge."""
 JPEG_QUALITY = 80
 GREY_PERCENTILES = (0.5, 99.7)
 
@@ -63,8 +66,14 @@ def section(repeats: Sequence[Sequence[Outcome]], views: Views, marks: Marks) ->
     pictured = [miss for miss in misses if miss.disc.picked is not None][:MOST_PICTURES]
     if len(pictured) < len(misses):
         text += f" There are pictures of {len(pictured):,}: at most {MOST_PICTURES} with a pick."
+    if pictured:
+        text += " On the sagittal image, the pick is dashed and orange, and the label is blue."
     columns = ["Study", "Level", "Distance (mm)", "Confidence", "Status"]
-    columns += ["Picked slice", "Labelled slice", *["Splits so picked", "Splits tested"] * several]
+    columns += [
+        "Picked slice",
+        "Labelled slice",
+        *["Splits with this pick", "Splits tested"] * several,
+    ]
     caption = (
         f"{counted(len(misses), 'row')}, by the studies' pseudonyms. Slices are counted from 1 at "
         "the head. Confidence is the method's own probability that its pick is right."
@@ -109,6 +118,9 @@ def _figure(miss: _Miss, views: Views, marks: Marks, several: bool) -> Figure:
     panels = {role: _Panel(_jpeg(view.pixels)) for role, view in slices.items() if view}
     lines = {}
     if sagittal := views.sagittal(disc.study):
+        # A wrong level needs the whole image, to count from the sacrum.
+        if slices["labelled"] and not disc.wrong_level:
+            sagittal = around(sagittal, slices["labelled"].centre)
         height, width = np.divide(sagittal.size_mm, max(sagittal.size_mm))
         panels["sagittal"] = _Panel(_jpeg(sagittal.pixels), width, height)
         lines = {role: crossing(sagittal, view) for role, view in slices.items() if view}
@@ -122,6 +134,16 @@ def _figure(miss: _Miss, views: Views, marks: Marks, several: bool) -> Figure:
         caption += f", in {miss.times} of {counted(miss.tested, 'split')}"
     name = f"miss-{disc.study}-{disc.level.replace('/', '-')}-{disc.picked + 1}"
     return Figure(name, svg, f"{caption}.")
+
+
+def around(sagittal: Plane, centre: Array) -> Plane:
+    """The square part of the image whose middle is nearest to a point in the patient."""
+    axes = np.array([sagittal.column_direction, sagittal.row_direction])
+    size = np.minimum(np.divide(SAGITTAL_MM, sagittal.spacing).round(), sagittal.shape).astype(int)
+    corner = np.round(axes @ (centre - sagittal.origin) / sagittal.spacing - (size - 1) / 2)
+    top, left = np.clip(corner, 0, sagittal.shape - size).astype(int)
+    pixels = sagittal.pixels[top : top + size[0], left : left + size[1]]
+    return replace(sagittal, pixels=pixels, origin=sagittal.position(top, left))
 
 
 def crossing(sagittal: Plane, view: SliceView) -> tuple[float, float]:

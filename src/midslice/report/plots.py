@@ -64,7 +64,7 @@ def _panels(count: int, names: Sequence[str]) -> tuple[Drawing, list[Axes]]:
 def confusion_matrix(counts: Array, classes: Sequence[str]) -> Drawing:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(8.0, 2.2 + 0.55 * len(classes))
-    figure = drawing(side, side + 1)
+    figure = drawing(side, side + 1 + min(0.06 * max(map(len, classes)), 2))
     ax = figure.subplots()
     figure.colorbar(ax.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="Share of the label")
     ax.set(xlabel="Answer", ylabel="Label")

@@ -10,6 +10,7 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 
 from midslice import __version__
+from midslice.evaluation.outcomes import WRONG_LEVEL_MM
 from midslice.report.words import counted, joined
 
 CITATIONS = {
@@ -29,7 +30,16 @@ CITATIONS = {
 }
 INTERVAL_SHAPES = (
     "Shares have Wilson intervals at the effective sample size, and mean errors have gamma "
-    "intervals. Each allows for one further patient who is missed."
+    "intervals. Each allows for one further patient whose results are all wrong."
+)
+OUTCOMES = (
+    "The main outcome was the share of discs whose pick was the labelled slice, and a disc with no "
+    f"pick counted as a miss. A pick more than {WRONG_LEVEL_MM:g} mm from the labelled slice "
+    "counted as a wrong level."
+)
+FINDER = (
+    "The disc finder is a convolutional network that locates and names the discs on the sagittal "
+    "series."
 )
 HOLM = "Differences are paired, and their p-values are adjusted for their number by Holm's method."
 MOST_SCANNERS_NAMED = 6

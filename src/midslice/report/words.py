@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from midslice.evaluation.outcomes import WRONG_LEVEL_MM
 from midslice.evaluation.statistics import Difference, Estimate
+from midslice.report.cells import bracket
 from midslice.report.parts import Cell, Compound, Share
 
 NAMES = {
@@ -22,7 +23,7 @@ NAMES = {
 }
 MEANINGS = {
     "accuracy": "The share of single images that get their label's class.",
-    "balanced_accuracy": "The share of a class's images that get that class, averaged over classes.",
+    "balanced_accuracy": "The mean over the classes of the share of their images answered rightly.",
     "f1": "The harmonic mean of a class's precision and recall, averaged over the classes.",
     "kappa": "Quadratic weighted kappa. It means something only for ordered classes, like grades.",
     "exact": "The share of discs whose pick is the labelled slice. A disc with no pick is a miss.",
@@ -80,9 +81,8 @@ def with_interval(estimate: Estimate) -> str:
 
 def in_points(estimate: Estimate) -> Compound:
     value, low, high = (100 * end for end in estimate)
-    return Compound(
-        f"{value:+z.1f} ({low:z.1f} to {high:z.1f})", {"": value, "low": low, "high": high}
-    )
+    text = f"{value:+z.1f} {bracket(f'{low:z.1f}', f'{high:z.1f}')}"
+    return Compound(text, {"": value, "low": low, "high": high})
 
 
 def difference_cells(difference: Difference | None) -> list[Cell]:
@@ -101,14 +101,17 @@ def verdict_sentence(subject: str, baseline: str, difference: Difference) -> str
     }[difference.verdict]
     value, low, high = (100 * end for end in difference.estimate)
     p_value = _p_value(difference)
+    test = f"p {'= ' * p_value[0].isdigit()}{p_value}".replace(" ", "\xa0")
     return (
         f"{subject} {claim} {baseline}: the difference is {value:+z.1f} percentage points (95% "
-        f"interval {low:z.1f} to {high:z.1f}, p {'= ' * p_value[0].isdigit()}{p_value})."
+        f"interval {low:z.1f} to {high:z.1f}, {test})."
     )
 
 
 def _p_value(difference: Difference) -> str:
-    return "< 0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
+    if difference.p_value > 0.999:
+        return ">\xa00.999"
+    return "<\xa00.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -177,7 +177,7 @@ def _extremes(row: NetworkRow, classes: list[str]) -> Figure:
         line[0].set_ylabel(f"{side} typical")
         for axes, place in zip(line, places[:count], strict=True):
             axes.imshow(row.image(int(found["rows"][place])))
-            title = f"{classes[found['labels'][place]]}: {found['divergences'][place]:.3g}"
+            title = f"{classes[found['labels'][place]]}\n{found['divergences'][place]:.3g}"
             axes.set_title(title, fontsize=9, parse_math=False)
             axes.set(xticks=[], yticks=[], frame_on=False)
     return Figure(

@@ -34,6 +34,7 @@ from midslice.report.words import (
     SLICE_PAPER,
     counted,
     difference_cells,
+    joined,
     percent,
     with_interval,
 )
@@ -68,9 +69,9 @@ def _summary(board: Leaderboard) -> str:
     verdicts = Counter(difference.verdict for difference in board.against_winner.values())
     return (
         "The winner is the method with the best validation score. Each other method is compared "
-        f"with it on the same test data, in the column {NAMES[board.compared_by]}. Clearly worse: "
-        f"{verdicts['worse']:,}. Clearly better: {verdicts['better']:,}. No clear difference: "
-        f"{verdicts['no clear difference']:,}, which does not show that they are equal.{failed}"
+        f"with it on the same test data, in the column {NAMES[board.compared_by]}. The verdict is "
+        f"{joined(f'{verdict!r} for {count:,}' for verdict, count in verdicts.most_common())} of "
+        f"them. A lack of a clear difference does not show that two methods are equal.{failed}"
     )
 
 
@@ -81,7 +82,7 @@ def _other_metrics(board: Leaderboard) -> list[str]:
 
 
 def _ranking(board: Leaderboard) -> Table:
-    others = _other_metrics(board)
+    others, with_finder = _other_metrics(board), board.choices.strategy == "both"
     rows: list[list[Cell]] = [
         [
             *(row.title, row.backbone, row.reducer, row.learner, repeats.validation),
@@ -91,19 +92,26 @@ def _ranking(board: Leaderboard) -> Table:
                 if row == board.winner
                 else difference_cells(board.against_winner.get(row))
             ),
+            *([repeats.exact_by("model")] if with_finder else []),
             *map(repeats.mean, others),
         ]
         for row, repeats in board.ranked.items()
     ]
     columns = ["Method", "Network", "Feature set", "Learner", Share("Validation")]
-    columns += [NAMES[board.compared_by], *DIFFERENCE_COLUMNS, *(NAMES[m] for m in others)]
+    columns += [NAMES[board.compared_by], *DIFFERENCE_COLUMNS]
+    columns += [Share("Model alone")] * with_finder + [NAMES[m] for m in others]
     caption = (
         "All methods by validation score, with their mean test scores and 95% intervals. The "
         "difference is from the winner. Its p-value allows for the number of methods; its interval "
         "does not."
     )
-    if board.choices.strategy == "both":
-        caption += " The exact slice is that of the finder and each method's model together."
+    if with_finder:
+        caption += (
+            " The verdict is on the finder and the method's model together, and the column after "
+            "it gives the exact slice without the finder."
+        )
+    if board.compared_by == "exact":
+        caption += " The last three columns count single images, not discs."
     return Table("methods", caption, columns, rows)
 
 
@@ -236,5 +244,5 @@ def length_cell(results: Sequence[Result]) -> Cell:
 
 
 def _listed(hyperparameters: Hyperparameters) -> str:
-    shown = {k: f"{v:.3g}" if isinstance(v, float) else v for k, v in hyperparameters.items()}
+    shown = {k: f"{v:.4g}" if isinstance(v, float) else v for k, v in hyperparameters.items()}
     return ", ".join(f"{name} {value}" for name, value in shown.items())

@@ -12,8 +12,10 @@ from midslice.report.experiment.names import FEATURE_SETS, LEARNERS
 from midslice.report.parts import Cell, Part, Section, Table
 from midslice.report.provenance import (
     CITATIONS,
+    FINDER,
     HOLM,
     INTERVAL_SHAPES,
+    OUTCOMES,
     scanners_sentence,
     versions,
 )
@@ -54,7 +56,7 @@ def section(contents: Contents) -> Section:
 def _data(contents: Contents) -> Iterator[str]:
     images, metadata = contents.images, contents.images.metadata
     if metadata.synthetic:
-        yield "The data was synthetic."
+        yield "All images were synthetic."
     yield flow_of(images).sentence
     if not isinstance(metadata, SliceMetadata):
         if metadata.preprocess == "retina":
@@ -98,8 +100,8 @@ def _training(contents: Contents, cited: list[str]) -> Iterator[str]:
         mirror = ", averaged with the mirror image's" if settings.features.mirror else ""
         yield (
             f"Following [{number}], features were taken from frozen, pretrained networks "
-            f"({networks}){size}{mirror}. The feature sets were {features}. The classifiers were "
-            f"{learners}. Their hyperparameters were chosen by Bayesian optimisation, in up to "
+            f"({networks}){size}{mirror}. Classification was by {learners}, and used "
+            f"{features}. The hyperparameters were chosen by Bayesian optimisation, in up to "
             f"{counted(settings.search.evaluations, 'trial')} with {settings.search.folds}-fold "
             "cross-validation; any reduction of the features was fitted again in each fold."
         )
@@ -112,8 +114,10 @@ def _training(contents: Contents, cited: list[str]) -> Iterator[str]:
         yield (
             "One slice per level was then chosen for all levels of a study together, from the "
             "classifier's scores, the slices' geometry and a regressor of each slice's offset"
-            + (", and from the discs found on the sagittal series." if _both(contents) else ".")
+            + (", and from midslice's disc finder." if _both(contents) else ".")
         )
+    if _both(contents):
+        yield f"{FINDER} It was used as shipped, with no further training."
 
 
 def _evaluation(contents: Contents) -> Iterator[str]:
@@ -149,6 +153,8 @@ def _evaluation(contents: Contents) -> Iterator[str]:
             f"In each repeat, the best of {counted(len(contents.board.rows), 'method')} by "
             f"balanced accuracy in validation among the training {unit}s was tested."
         )
+    if contents.comparison:
+        yield OUTCOMES
     yield f"The 95% intervals rest on {intervals}. {INTERVAL_SHAPES} {HOLM}"
 
 

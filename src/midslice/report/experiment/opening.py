@@ -101,7 +101,10 @@ def _what_to_cite(contents: Contents) -> str:
         text += "the share of each class's test images that got that class, averaged over classes"
     if choices.test_ratio is None:
         return f"{text}, on the test set that the labels fix, as the mean of {splits} of the rest."
-    return f"{text}, over {splits} into training and test {contents.unit}s."
+    text += f", as the mean of {splits} into training and test {contents.unit}s."
+    if comparison and (untested := contents.images.metadata.patients - comparison.patients):
+        text += f" Another {counted(untested, 'patient')} never had a disc in a test set."
+    return text
 
 
 def _method(contents: Contents) -> str:
