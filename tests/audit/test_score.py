@@ -128,7 +128,7 @@ def test_a_pick_in_another_series_counts_by_its_position(scans):
     ("change", "message"),
     [
         ({"level": "L5/S1"}, "line 3: this study has a second pick"),
-        ({"status": "fine"}, "line 2: 'fine' is no status"),
+        ({"status": "fine"}, "line 2: 'fine' is not a status"),
         ({"in_training": "WAHR"}, "Write True or False"),
         ({"t2_file": "other.dcm"}, "name different images"),
     ],

@@ -31,7 +31,7 @@ def test_the_card_comes_back_equal(tmp_path):
 def test_a_term_that_this_version_lacks_is_refused(tmp_path):
     weights = RELEASED.card.selection.axial | {"from_the_future": 1.0}
     save(tmp_path, EvidenceWeights(axial=weights, with_sagittal=None))
-    with pytest.raises(InputError, match="weighs from_the_future"):
+    with pytest.raises(InputError, match="lacks .from_the_future."):
         load_model(tmp_path).choosers  # noqa: B018
 
 
@@ -75,7 +75,7 @@ def test_a_model_cannot_name_code(tmp_path, part):
 
 def test_other_weights_are_refused(tmp_path):
     model = open_model(save(tmp_path, weights_sha256={"resnet18": "ab" * 32}))
-    with pytest.raises(InputError, match="other weights of resnet18"):
+    with pytest.raises(InputError, match="not the weights of resnet18"):
         load_scorer(model, "cpu", [tmp_path / "arrays.safetensors"])
 
 

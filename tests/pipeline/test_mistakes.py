@@ -8,7 +8,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"search.fold": 3}, "search.fold is no setting. Did you mean folds?"),
+        ({"search.fold": 3}, "search.fold is not a setting. Did you mean folds?"),
         ({"data.root": "nowhere"}, "data.root is nowhere, which does not exist"),
         ({"search.folds": 5, "registration.method": "paper"}, "Too few patients for the split"),
         ({"features.weights": {"resnet18": "dvc.yaml"}}, "dvc.yaml"),

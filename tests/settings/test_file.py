@@ -19,8 +19,8 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("search: {evalutions: 3}", "search.evalutions is no setting. Did you mean evaluations"),
-        ("serach: {folds: 3}", "serach is no setting. Did you mean search"),
+        ("search: {evalutions: 3}", "search.evalutions is not a setting. Did you mean evaluations"),
+        ("serach: {folds: 3}", "serach is not a setting. Did you mean search"),
         ("grid: {learners: [fgsmv]}", "grid.learners: fgsmv is unknown. Did you mean fgsvm"),
         ("grid: {backbones: [densenet]}", "Did you mean 'densenet"),
         ("grid: {reducers: []}", "give a list of names"),

@@ -27,7 +27,7 @@ def slab(count, z, tilt=0.0, y=0.0, step=STEP_MM):
 
 
 def lumbar_places(slabs=(3, 3, 3)):
-    """One slab a disc, with these numbers of slices, more tilted towards the foot."""
+    """One slab per disc, with these numbers of slices, more tilted towards the foot."""
     tilts = np.linspace(0, 25, len(slabs))
     return [
         place
