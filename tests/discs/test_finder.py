@@ -148,7 +148,8 @@ def test_few_slices_are_loaded_and_none_twice(patient):
         return plane
 
     find_discs([[partial(load, plane) for plane in series] for series in patient[:2]])
-    assert len(set(loaded)) == len(loaded) <= 9
+    # Up to nine around the midline of one series, and up to three to find it in the other.
+    assert len(set(loaded)) == len(loaded) <= 12 < len(patient[0]) + len(patient[1])
 
 
 def test_damaged_slices_are_passed_over_but_a_failing_disk_is_not(patient, found):

@@ -12,8 +12,9 @@ from midslice.labels.levels import LEVELS
 
 # This much must be in view below L5/S1, as a share of the spacing of the discs: most of S1.
 SACRUM_IN_VIEW = 0.7
-SURE_LEVEL = 0.9
-WELL_FORMED = 0.8
+# Training smooths the labels, so even a plain spine reaches only about 0.97.
+SURE_LEVEL = 0.95
+FAINT = 0.3
 
 NO_SACRUM = "The sacrum is not in view on the sagittal images, so the discs cannot be counted."
 SERIES_DISAGREE = "The sagittal series disagree on which disc is L5/S1."
@@ -49,7 +50,7 @@ def number_column(column: Column, view: View, others: Sequence[Column]) -> Numbe
         doubt = NO_SACRUM
     elif dissent := [int(vote.argmax()) for vote in votes if vote.argmax() != anchor]:
         doubt, other_anchor = SERIES_DISAGREE, dissent[0]
-    elif column.strengths[lumbar_places(column, anchor)].min() < 0.3:
+    elif column.strengths[lumbar_places(column, anchor)].min() < FAINT:
         doubt = HIDDEN_DISC
     elif probabilities[anchor] < SURE_LEVEL:
         doubt = TRANSITIONAL
