@@ -98,3 +98,12 @@ def test_at_the_papers_size_noise_scores_087_only_in_the_papers_order():
 
     assert leaky["accuracy"] == pytest.approx(0.87, abs=0.03)
     assert honest["balanced_accuracy"] == pytest.approx(0.25, abs=0.02)
+
+
+def test_few_patients_that_can_be_split_are_split_in_every_repeat():
+    others = (22, 22, 29, 2, 2)
+    labels = np.concatenate([[0, 1, 2, *[3] * count] for count in others])
+    splitter = Splitter(labels, np.repeat(range(5), np.add(others, 3)), folds=2)
+    for repeat in range(100):
+        for fold in splitter.split("patient", repeat).folds:
+            assert set(labels[fold.fit]) == {0, 1, 2, 3}

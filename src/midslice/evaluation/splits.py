@@ -90,16 +90,18 @@ class Splitter:
         rows = np.flatnonzero(training)
         if len(np.unique(self.groups[rows])) < self.folds:
             raise self._too_few()
-        kept = _undersample(rows, self.labels, self.common_class_cap, rng)
-        fold_of = np.full(len(self.labels), -1)
-        fold_of[rows] = _deal(self.labels[rows], self.groups[rows], self.folds, rng)
-        folds = [
-            Fold(kept[fold_of[kept] != k], kept[fold_of[kept] == k], np.flatnonzero(fold_of == k))
-            for k in range(self.folds)
-        ]
-        if not all(self._has_every_class(self.labels[f.fit]) and f.validate.size for f in folds):
-            raise self._too_few()
-        return Split(kept, np.flatnonzero(test), folds, balanced=True)
+        # Among few patients, undersampling can by chance leave a fold without the common class.
+        for _ in range(DRAWS_BEFORE_GIVING_UP):
+            kept = _undersample(rows, self.labels, self.common_class_cap, rng)
+            fold_of = np.full(len(self.labels), -1)
+            fold_of[rows] = _deal(self.labels[rows], self.groups[rows], self.folds, rng)
+            folds = [
+                Fold(kept[~inside[kept]], kept[inside[kept]], np.flatnonzero(inside))
+                for inside in (fold_of == k for k in range(self.folds))
+            ]
+            if all(self._has_every_class(self.labels[f.fit]) and f.validate.size for f in folds):
+                return Split(kept, np.flatnonzero(test), folds, balanced=True)
+        raise self._too_few()
 
     def _balance_then_split(self, rng: np.random.Generator) -> Split:
         """The slice paper's order, which lets copies of one image into training and test."""
