@@ -173,13 +173,13 @@ def test_jpeg_2000_at_a_lower_resolution_stays_in_place(tmp_path, offset, kind, 
     assert coarse.pixels[9, 11] == pytest.approx(whole.pixels[round(row), round(column)], abs=1)
 
 
-def test_padding_is_as_dark_as_the_darkest_pixel(tmp_path):
-    padded = PIXELS.astype(np.int16)
-    padded[:5] = -2000
+def test_padding_is_as_dark_as_the_air(tmp_path):
+    padded = np.full((12, 9), 1000, np.int16)
+    padded[:5], padded[5] = -2000, range(8, 17)
     dataset = make_image(padded, PLACE)
     dataset.add_new("PixelPaddingValue", "SS", -2000)
     pixels = load_plane(save(dataset, tmp_path / "a")).pixels
-    assert np.array_equal(pixels, np.maximum(padded, PIXELS[5:].min()))
+    assert np.array_equal(pixels, np.where(padded < 0, 12, padded))
 
 
 def test_unused_bits_agree_with_pydicom(tmp_path):

@@ -23,6 +23,7 @@ from midslice.scans.readers.dicom.file import open_dicom, parse
 CUT_SHORT = "the pixel data is missing or cut short"
 
 _ITEM = b"\xfe\xff\x00\xe0"
+_AIR_SHARE = 0.08
 _MAX_FRAGMENTS = 100_000
 
 
@@ -113,16 +114,24 @@ def _compressed_frame(
 
 
 def _signal(stored: Array, elements: Elements) -> Array:
-    """Rescaled, brighter for more signal, and with any padding as dark as the darkest pixel."""
+    """Rescaled, brighter for more signal, and with any padding as dark as the air."""
     pixels = stored.astype(np.float32)
     padding = _padding(stored, elements)
     inverted = elements.text("PhotometricInterpretation").upper() == "MONOCHROME1"
     if padding is not None and padding.any() and not padding.all():
-        pixels[padding] = pixels[~padding].max() if inverted else pixels[~padding].min()
+        sign = -1 if inverted else 1
+        pixels[padding] = sign * _air(sign * pixels[~padding])
     slope, intercept = elements.number("RescaleSlope") or 1, elements.number("RescaleIntercept")
     if slope != 1 or intercept:
         pixels = pixels * np.float32(slope) + np.float32(intercept or 0)
     return pixels.max() - pixels if inverted else pixels
+
+
+def _air(values: Array) -> float:
+    """Noise lifts air above the darkest pixel, so a darker fill would shift the image's window."""
+    darkest, bright = np.percentile(values, [0, 99])
+    air = values[values <= darkest + _AIR_SHARE * (bright - darkest)]
+    return float(np.percentile(air, 50, method="lower"))
 
 
 def _padding(stored: Array, elements: Elements) -> Array | None:
