@@ -60,8 +60,12 @@ def stamps_up_to(stage):
     return STAMPS.get(stage, [])
 
 
-def stamp_of(stage):
-    return stamps_up_to(stage)[-1:]
+def current(stage):
+    """What makes one of a stage's files current."""
+    stamps = stamps_up_to(stage)[-1:]
+    # Snakemake leaves a missing input unmade if the output exists, unless another input is newer.
+    just_planned = [f"{JOBS}/publish/{stage}.json" for stamp in stamps if not Path(stamp).exists()]
+    return stamps + just_planned
 
 
 def stage_of(file):

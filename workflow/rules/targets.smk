@@ -28,7 +28,7 @@ for stage in ("plan", *STAGES):
 # so all that is left is to tell Snakemake when they are current.
 rule current_file:
     input:
-        lambda wildcards: stamp_of(stage_of(wildcards.file)),
+        lambda wildcards: current(stage_of(wildcards.file)),
     output:
         update("{file}"),
     wildcard_constraints:
@@ -40,6 +40,6 @@ rule current_file:
 
 use rule current_file as current_model with:
     input:
-        stamp_of("model"),
+        current("model"),
     output:
         update(directory(str(MODEL))),
