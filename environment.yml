@@ -8,7 +8,7 @@ dependencies:
   - git
   - pip
   - dvc>=3.60
-  - filelock
+  - filelock>=4.2
   - huggingface_hub
   - imagecodecs>=2025.3.30
   - jinja2

@@ -60,7 +60,8 @@ def test_changed_input_redoes_only_its_own_image_work(project, scans):
 
     shutil.rmtree(scans)
     run("midslice", "phantom", scans, "--patients", TINY_PATIENTS + 1)
-    assert image_work(project.snakemake("features")) == [1, 1, 1]
+    # The register stage aligns the new study, and finds its discs.
+    assert image_work(project.snakemake("features")) == [2, 1, 1]
 
 
 def test_a_change_of_code_reruns_its_stage_and_those_after_it(project, tmp_path):

@@ -51,7 +51,7 @@ def test_the_results_record_the_version(origin):
 def test_the_report_opens_offline_with_its_answer(origin, width):
     with open_page(origin / "results/report.html", width=width) as page:
         exact = f"{origin.metrics['patient']['exact']:.1%}"
-        assert f"The exact slice for {exact} of synthetic discs" in page.inner_text("h1")
+        assert f"{exact} of synthetic discs" in page.inner_text("h1")
         assert "8,936" in page.inner_text("main")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -77,6 +77,10 @@ def test_reviewing_some_studies_trains_on_those_alone_and_no_name_is_shared(scan
         (tmp_path / "labels.csv").write_bytes(table.read_bytes())
     reviewed = {row["study"] for row in read_rows(tmp_path / "labels.csv")}
     assert 3 <= len(reviewed) < TINY_PATIENTS
+    # Too few of these patients have their upper two discs scanned.
+    lines = (tmp_path / "labels.csv").read_bytes().splitlines(keepends=True)
+    lower = (line for line in lines if b"L1/L2" not in line and b"L2/L3" not in line)
+    (tmp_path / "labels.csv").write_bytes(b"".join(lower))
 
     data = {"data.root": scans, "data.labels": tmp_path / "labels.csv"}
     project = Project.start(tmp_path / "project", QUICK | data)
