@@ -89,6 +89,15 @@ def test_reviewed_picks_never_count_as_the_methods(scans, label):
         overall(table, label({1: (1, 4, 7)}))
 
 
+def test_picks_that_stand_in_for_labels_are_called_model_labelled(scans, label):
+    table, out = picked(scans), scans.with_name("audit")
+    assert not overall(table, label({1: MIDDLES}))[1].notes
+
+    assert "model-labelled" in overall(table, table, out=out)[1].notes[0]
+    assert "agrees with the model-labelled slice" in (out / "report.html").read_text()
+    assert read_rows(out / "tables/strategies.model-labelled.csv")[0]["Exact agreement"] == "1.0"
+
+
 def test_picks_in_a_series_without_t2_are_found_after_the_scans_have_moved(scans, label):
     shutil.rmtree(scans / "0001/T2")
     table, labels = picked(scans), label({1: (2, 5, 9)})

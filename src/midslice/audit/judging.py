@@ -53,6 +53,7 @@ class Audit:
     methods: Counter[str] = field(default_factory=Counter)
     """How many of the picks each method made."""
     rows_found: int = 0
+    model_labelled: bool = False
 
     def comparison(self, with_geometry: bool = True) -> Comparison:
         baseline = {"geometry": [self.geometry]} if with_geometry else {}
@@ -77,7 +78,8 @@ def audit(table: PicksTable, cohort: Cohort) -> Audit:
             NotCounted(o.pseudonym, o.name, o.reason, o.step, o.patient)
             for o in cohort.left_out
             if o.name not in failed
-        ]
+        ],
+        model_labelled=cohort.model_labelled,
     )
     oddities: Counter[str] = Counter()
     patients: dict[str, int] = {}

@@ -20,7 +20,7 @@ from midslice.report.provenance import (
     stamp,
     versions,
 )
-from midslice.report.words import SYNTHETIC, counted, joined, percent, with_interval
+from midslice.report.words import SYNTHETIC, counted, joined, with_interval
 
 PSEUDONYMS = "Names are pseudonyms. The column pseudonym of selections.csv maps them back."
 UNREADABLE = "A labelled study counts as used even if it cannot be read: its discs are misses."
@@ -38,7 +38,7 @@ TARGETS = {"centre": "the disc's centre", "canal": "the disc's back edge, at the
 
 
 def audit_report(audit: Audit, comparison: Comparison, run: Run | None) -> Report:
-    marks = Marks(audit.synthetic)
+    marks = Marks(audit.synthetic, audit.model_labelled)
     counts = flow.Flow(
         [one.study.patient for one in audit.studies.values()],
         [flow.Excluded(one.pseudonym, one.patient, one.step, one.reason) for one in audit.left_out],
@@ -71,7 +71,6 @@ def audit_report(audit: Audit, comparison: Comparison, run: Run | None) -> Repor
 def _opening(audit: Audit, comparison: Comparison, run: Run | None) -> Opening:
     exact = comparison.estimate("exact")
     assert exact is not None
-    kind = "synthetic " if audit.synthetic else ""
     paragraphs = [
         f"{discs.TASK} This audit compares midslice's picks with a table of labels. "
         f"{_picked_by(audit, run)}",
@@ -83,7 +82,7 @@ def _opening(audit: Audit, comparison: Comparison, run: Run | None) -> Opening:
     ]
     return Opening(
         "midslice audit: mid-height disc slices in lumbar spine MRI",
-        f"The labelled slice was picked for {percent(exact.value)} of {kind}discs",
+        discs.headline(exact.value, Marks(audit.synthetic, audit.model_labelled)),
         paragraphs,
         discs.tiles(comparison),
         [SYNTHETIC] * audit.synthetic + audit.notes,
@@ -107,6 +106,8 @@ def _methods(
 ) -> Iterator[str]:
     if audit.synthetic:
         yield "All images were synthetic."
+    if audit.model_labelled:
+        yield "The slices were model-labelled by midslice, except where reviewed labels were given."
     yield counts.sentence
     yield scanners_sentence(one.study.scanner for one in audit.studies.values())
     levels = [level for level in LEVELS if any(disc.level == level for disc in comparison.scanned)]

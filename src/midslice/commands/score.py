@@ -15,7 +15,7 @@ from midslice.commands.reading import reading_from
 from midslice.errors import InputError, listed
 from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND
 from midslice.evaluation.statistics import bounded
-from midslice.report.words import FINDER_KNOWS_THEM
+from midslice.report.words import FINDER_KNOWS_THEM, MODEL_LABELLED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -151,6 +151,8 @@ def score(
         ]
         heading = f"No label in {labels} has a pick to compare with."
         raise InputError(listed(heading, [*causes * (not found.rows_found), *left_out]))
+    if found.model_labelled:
+        found.notes.insert(0, MODEL_LABELLED)
     if table.path.name == AUTOMATIC:
         found.notes.append(f"These are the method's own picks, from {AUTOMATIC}, before review.")
     if cohort.source == "rsna" and run and run.at != "canal":

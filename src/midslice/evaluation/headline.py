@@ -11,7 +11,7 @@ from midslice.evaluation.statistics import Difference, Estimate, bounded
 
 DIGITS = 4
 LEAKY = "Leaky: copies of test images are in training. For comparison with the paper only."
-MODEL_LABELLED = "Model-labelled: each figure is agreement with the finder's picks, not accuracy."
+MODEL_LABELLED = "Model-labelled: each figure is agreement with midslice's picks, not accuracy."
 COLUMNS = (
     *Combination._fields,
     *("status", "repeats", "validation"),

@@ -66,6 +66,8 @@ class Cohort:
     """What the user should be told, such as where the table overruled a guess. May be shared."""
     table: Path
     source: Source
+    model_labelled: bool = False
+    """Whether any label is one of midslice's own picks."""
 
     @property
     def public_layout(self) -> bool:
@@ -113,7 +115,8 @@ class LabelFile:
         rest = [settled(study) for study in studies if study.name not in matched]
         left_out = _left_out(rest, matches, {one.study.patient for one in labelled}, need)
         notes = self.notes + _overruled([s for s in studies if s.name in matched], patients)
-        return Cohort(labelled, failed, left_out, problems, notes, self.path, self.source)
+        picked = any(row.automatic for row in self.rows)
+        return Cohort(labelled, failed, left_out, problems, notes, self.path, self.source, picked)
 
 
 def read_label_file(root: Path, labels: Path | None) -> LabelFile:

@@ -12,6 +12,7 @@ from midslice.tables import TableRow, read_table, whole_number
 
 OTHER = "other"
 NOT_SCANNED = ("none", "not scanned", "not covered", "not_covered")
+AUTOMATIC_METHODS = ("sagittal", "geometry", "model", "model+sagittal")
 
 PATIENT_COLUMNS = (
     *("patient id", "patient number", "patient no", "pat id"),
@@ -28,6 +29,7 @@ _OPTIONAL = {
     "frame": (),
     "split": (),
     "reader": ("rater", "observer"),
+    "method": (),
 }
 _SPLITS: dict[str, Literal["train", "test"] | None] = {
     "": None,
@@ -54,6 +56,8 @@ class Label:
     split: Literal["train", "test"] | None = None
     reader: str = ""
     """Who gave the label, if the table says."""
+    automatic: bool = False
+    """Whether the row is one of midslice's own picks, as when selections.csv is given as labels."""
 
     @property
     def names_a_slice(self) -> bool:
@@ -102,4 +106,5 @@ def _label(row: TableRow) -> Label:
         frame=frame,
         split=parse_split(row["split"]),
         reader=row["reader"],
+        automatic=row["method"].casefold() in AUTOMATIC_METHODS,
     )

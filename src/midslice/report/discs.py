@@ -12,6 +12,7 @@ from midslice.report.parts import (
     MUTED,
     Cell,
     Figure,
+    Marks,
     Part,
     Section,
     Table,
@@ -62,6 +63,13 @@ INTERVAL = {
 }
 MOST_REVIEWED = 0.8
 FEWEST_FOR_A_CURVE = 30
+
+
+def headline(exact: float | None, marks: Marks) -> str:
+    share = f"{percent(exact)} of {'synthetic ' * marks.synthetic}discs"
+    if marks.model_labelled:
+        return f"The pick agrees with the model-labelled slice for {share}"
+    return f"The labelled slice was picked for {share}"
 
 
 def tiles(comparison: Comparison) -> list[Tile]:

@@ -40,7 +40,7 @@ SYNTHETIC = (
     "The data is synthetic. These figures test the software, and say nothing about patients."
 )
 MODEL_LABELLED = (
-    "The data is model-labelled: the labels are the sagittal finder's picks, except where reviewed "
+    "The data is model-labelled: the labels are midslice's own picks, except where reviewed "
     "labels replaced them. Every figure is agreement with those labels, which can be wrong."
 )
 FINDER_KNOWS_THEM = (

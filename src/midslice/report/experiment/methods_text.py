@@ -70,8 +70,7 @@ def _data(contents: Contents) -> Iterator[str]:
     )
     if metadata.model_labelled:
         yield (
-            "The slices were model-labelled by midslice's sagittal disc finder, except where "
-            "reviewed labels were given."
+            "The slices were model-labelled by midslice, except where reviewed labels were given."
         )
     if all(study.has_geometry for study in images.studies):
         yield f"Each slice was cut or padded to a square of {FIELD_OF_VIEW_MM:g} mm."

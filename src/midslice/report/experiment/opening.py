@@ -46,10 +46,7 @@ def opening(contents: Contents) -> Opening:
             else discs.TASK
         )
     if comparison := contents.comparison:
-        exact = percent(choices.mean("exact"))
-        headline = f"The labelled slice was picked for {exact} of {kind}discs"
-        if metadata.model_labelled:
-            headline = f"The pick agrees with the model-labelled slice for {exact} of {kind}discs"
+        headline = discs.headline(choices.mean("exact"), contents.marks)
         tiles = discs.tiles(comparison)
         baseline = discs.against_geometry(comparison, PICKERS[comparison.main])
     else:

@@ -63,7 +63,7 @@ def run(job: IngestByFinder, work: Work) -> None:
     by_finder = sum(len(one.slices) for one in labelled) - by_person
     note = f"Model-labelled: the finder gave {by_finder:,} labels, and reviewers {by_person:,}."
     cohort = replace(cohort, studies=labelled, left_out=left_out, notes=[*cohort.notes, note])
-    store_cohort(job, work, files, cohort, model_labelled=True)
+    store_cohort(job, work, files, replace(cohort, model_labelled=True))
 
 
 def _with_finders_labels(reviewed: LabelledStudy, findings: Findings) -> LabelledStudy:

@@ -30,9 +30,7 @@ def run(job: IngestSlices, work: Work) -> None:
     store_cohort(job, work, files, cohort)
 
 
-def store_cohort(
-    job: IngestSlices, work: Work, files: UserFiles, cohort: Cohort, model_labelled: bool = False
-) -> None:
+def store_cohort(job: IngestSlices, work: Work, files: UserFiles, cohort: Cohort) -> None:
     check_scans_unchanged(job.scans)
     if files.labels and job.labels_digest:
         check_unchanged(files.labels, job.labels_digest)
@@ -65,7 +63,7 @@ def store_cohort(
     described = SliceCohort(
         synthetic=any(study.synthetic for study in studies),
         public_layout=cohort.public_layout,
-        model_labelled=model_labelled,
+        model_labelled=cohort.model_labelled,
         reading=job.scans.reading.model_copy(update={"sample_sheet": None}),
         items=sorted(items, key=lambda item: item.name),
         left_out=[
