@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from tests.support.projects import run
@@ -55,8 +56,9 @@ sys.exit(done.returncode)
 """
 
 
-def used_by(*command: object) -> Usage:
+def used_by(*command: object, cwd: Path | None = None) -> Usage:
     """Run a command, which must succeed."""
     start = time.perf_counter()
-    seconds, megabytes = run(sys.executable, "-S", "-c", _LAUNCHER, *command).split()[-2:]
+    output = run(sys.executable, "-S", "-c", _LAUNCHER, *command, cwd=cwd)
+    seconds, megabytes = output.split()[-2:]
     return Usage(float(seconds), time.perf_counter() - start, float(megabytes))
