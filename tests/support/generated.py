@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from enum import EnumType
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
@@ -11,7 +12,10 @@ import typer.main
 import midslice
 from midslice.batch.result import Prediction
 from midslice.cli.arguments import app
+from midslice.commands.agree import Agreement
+from midslice.commands.score import Score
 from midslice.prediction.study import PickedSlice, StudyPicks
+from midslice.scans.study import Study
 from midslice.settings.file import flow, preset_text
 from midslice.settings.project import Settings
 
@@ -22,6 +26,10 @@ These are the keys of `params.yaml`, with their defaults. A key that is left out
 and an unknown one is an error. Relative paths start at the project folder.
 `midslice init DIR --preset NAME` writes all of them, with these words as comments.
 """
+DOCUMENTED_MEMBER = re.compile(
+    r'^(    @property\n)?    (def )?([a-z]\w*)[:(].*\n +"""((?s:.*?))"""', re.MULTILINE
+)
+INTERNAL = {"around", "doubted", "earlier_pseudonyms", "evidence", "refused", "saw_sagittal"}
 
 
 def words(text):
@@ -53,20 +61,23 @@ def commands_page():
     lines = ["# Commands", "", "`midslice COMMAND --help` prints the same text.", "", group.epilog]
     for name, command in group.commands.items():
         arguments = [p for p in command.params if p.param_type_name == "argument"]
-        usage = " ".join(["midslice", name, *((p.metavar or p.name).upper() for p in arguments)])
+        usage = " ".join(["midslice", name, *(p.metavar for p in arguments)])
         lines += ["", f"## {name}", "", words(command.help), "", f"    {usage} [OPTIONS]", ""]
         lines += ["| Argument or option | Default | Meaning |", "|---|---|---|"]
         for parameter in command.params:
             names = [*parameter.opts, *parameter.secondary_opts]
             if parameter in arguments:
-                names = [(parameter.metavar or parameter.name).upper()]
+                names = [parameter.metavar]
+            elif parameter.metavar:
+                names = [f"{name} {parameter.metavar}" for name in names]
             hint = get_type_hints(command.callback)[parameter.name]
             choices = ", ".join(f"`{choice}`" for choice in choices_of(hint))
             unset = parameter.default is None or parameter.default is False
             default = (
                 "required" if parameter.required else "" if unset else f"`{parameter.default}`"
             )
-            meaning = words(parameter.help) + (f" One of {choices}." if choices else "")
+            unnamed = [c for c in choices_of(hint) if f"`{c}`" not in parameter.help]
+            meaning = words(parameter.help) + (f" It is one of {choices}." if unnamed else "")
             lines.append(f"| {', '.join(f'`{name}`' for name in names)} | {default} | {meaning} |")
     return "\n".join(lines) + "\n"
 
@@ -85,12 +96,16 @@ def api_page():
         signature = inspect.signature(function)
         bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
         call = signature.replace(parameters=bare, return_annotation=signature.empty)
-        lines += ["", f"## {name}", "", f"`midslice.{name}{call}`", "", described(function)]
-    for kind in (StudyPicks, PickedSlice, Prediction):
+        usage = textwrap.fill(f"midslice.{name}{call}", 96, subsequent_indent="    ")
+        lines += ["", f"## {name}", "", textwrap.indent(usage, "    "), "", described(function)]
+    for kind in (Study, StudyPicks, PickedSlice, Prediction, Score, Agreement):
         lines += ["", f"## {kind.__name__}", "", described(kind), ""]
+        lines += ["| Attribute | Meaning |", "|---|---|"]
         source = "".join(inspect.getsource(base) for base in kind.__mro__[-2::-1])
-        members = re.findall(r'^    (?:def )?([a-z]\w*)[:(].*\n +"""((?s:.*?))"""', source, re.M)
-        lines += [f"- `{name}`: {words(text)}" for name, text in members]
+        for is_property, is_function, name, text in DOCUMENTED_MEMBER.findall(source):
+            if name not in INTERNAL:
+                call = "()" if is_function and not is_property else ""
+                lines.append(f"| `{name}{call}` | {words(text)} |")
     return "\n".join(lines) + "\n"
 
 

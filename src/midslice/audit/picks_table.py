@@ -7,10 +7,10 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import cast, get_args
 
-from midslice.audit.placing import SAME_PLANE_MM
 from midslice.errors import InputError, located
 from midslice.labels.levels import parse_level
 from midslice.labels.matching import LabelledStudy
+from midslice.prediction.reviewed import SAME_PLANE_MM
 from midslice.scans.study import Image, Study
 from midslice.selection.picks import Pick, Status
 from midslice.tables import TableRow, read_table, whole_number

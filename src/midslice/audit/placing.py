@@ -4,6 +4,7 @@ import numpy as np
 
 from midslice.evaluation.outcomes import Outcome
 from midslice.labels.matching import LabelledStudy, slice_index
+from midslice.prediction.reviewed import SAME_PLANE_MM
 from midslice.scans.study import Image
 from midslice.selection.outcomes import judge
 from midslice.selection.picks import Pick
@@ -11,7 +12,6 @@ from midslice.selection.stack import Stack
 
 ELSEWHERE = -1
 """The number of a pick that no slice of the labelled series lies near."""
-SAME_PLANE_MM = 1.0
 
 
 def judge_image(

@@ -63,7 +63,9 @@ class Agreement:
     left_out: list[str]
     """Labels that could not be compared, with the reason."""
     synthetic: bool
+    """Whether the scans are synthetic."""
     midslice: str = __version__
+    """The version that measured it."""
 
     def to_frame(self) -> "pd.DataFrame":
         """The rows, as a table."""

@@ -74,18 +74,21 @@ class Score:
     """What `score` measured. Its attributes are the keys that `midslice score --json` prints."""
 
     rows: list[ScoreRow]
-    """One per scanner, level and way. The first is that of all the picks."""
+    """One per scanner and level, for the picks and for geometry. The first is of all the picks."""
     left_out: list[str] = field(default_factory=list)
     """Each study that does not count, with the reason."""
     synthetic: bool = False
+    """Whether the scans are synthetic."""
     notes: list[str] = field(default_factory=list)
     """What a reader of the figures should know, such as why discs had no pick."""
     by_geometry: bool = False
     """Whether geometry made the picks, so that the baseline is no comparison."""
     gain_over_geometry: Gain | None = None
+    """The share of exact slices minus that of geometry: `difference`, `low`, `high`, `p_value`."""
     report: str | None = None
     """The path of report.html, if one was asked for."""
     midslice: str = __version__
+    """The version that measured it."""
 
     def to_frame(self) -> "pd.DataFrame":
         """The rows, as a table."""

@@ -10,11 +10,12 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 import numpy as np
 from pydantic import Field, TypeAdapter
 
-from midslice.datasets.image_set import OTHER, Provenance, Vector
+from midslice.datasets.image_set import OTHER, Provenance
 from midslice.errors import InputError, listed
 from midslice.evaluation.splits import UNLABELLED
 from midslice.files import read_json
 from midslice.groups import join
+from midslice.imaging.plane import Vector
 from midslice.labels.levels import LEVELS
 from midslice.schema import Schema
 from midslice.settings.reading import Reading

@@ -12,12 +12,11 @@ from safetensors import safe_open
 
 from midslice.arrays import Array
 from midslice.files import key_of, read_json
+from midslice.imaging.plane import Vector
 from midslice.schema import Schema
 from midslice.settings.reading import Reading
 
 OTHER = "other"
-
-Vector: TypeAlias = tuple[float, float, float]
 
 
 class Exclusion(Schema):

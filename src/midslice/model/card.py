@@ -2,6 +2,8 @@
 
 from typing import Any, Final, Literal
 
+from pydantic import JsonValue
+
 from midslice import __version__
 from midslice.entries import Value
 from midslice.schema import Schema
@@ -74,7 +76,7 @@ class ModelCard(Schema):
     method: Classifier
     selection: EvidenceWeights | None = None
     confidence: float
-    scores: dict[str, Any]
+    scores: dict[str, JsonValue]
     """The headline of the evaluation, as in metrics.json."""
 
     @property

@@ -4,14 +4,13 @@ import base64
 import io
 from html import escape
 
-import numpy as np
 from PIL import Image
 
 from midslice.errors import InputError
+from midslice.imaging.grey import as_grey
 from midslice.prediction.study import PickedSlice, StudyPicks
 
 SIDE_PIXELS = 180
-WINDOW_PERCENTILES = (0.5, 99.5)
 
 
 def picks_html(result: StudyPicks) -> str:
@@ -31,10 +30,9 @@ def _picture(pick: PickedSlice) -> str:
         return ""
     if pixels is None or pick.pair is None:
         return ""
-    grey = np.interp(pixels, np.percentile(pixels, WINDOW_PERCENTILES), (0, 255))
     height, width = pick.pair.shown.size_mm
     size = SIDE_PIXELS, max(1, round(SIDE_PIXELS * height / width))
     encoded = io.BytesIO()
-    Image.fromarray(grey.astype(np.uint8)).resize(size).save(encoded, "JPEG", quality=90)
+    Image.fromarray(as_grey(pixels)).resize(size).save(encoded, "JPEG", quality=90)
     source = f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
     return f'<img alt="{pick.level}" src="{source}">'

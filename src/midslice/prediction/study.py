@@ -56,11 +56,14 @@ class StudyPicks:
     """A study's picks from head to foot. `picks[3]` and `picks["L4/L5"]` give a `PickedSlice`."""
 
     study: Study
+    """The study that was picked."""
     axial: Axial | None
     """The axial slices that were chosen among, or None if the study has none to use."""
     sagittal: Sequence[Series] = ()
+    """The sagittal series that the finder may use."""
     spine: Spine | None = None
-    """The discs, in the sagittal series' own patient coordinates (mm)."""
+    """`spine.discs[level]` has a `centre`, a `back` edge and a `normal`, in the sagittal series'
+    own DICOM patient coordinates (mm). None if no lumbar spine was found."""
     movement: Movement | None = None
     """From the sagittal to the axial series: a `shift` in mm and a `rotation` in degrees."""
     picks: Sequence[Pick] = ()

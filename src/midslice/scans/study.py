@@ -120,14 +120,18 @@ class Study:
     pseudonym: str
     """A name for the study that says nothing about the patient."""
     series: list[Series] = field(default_factory=list)
-    """Every axial and sagittal series."""
+    """Every axial and sagittal series, with its `number`, `orientation`, `weighting`
+    and `images`."""
     skipped: list[Skipped] = field(default_factory=list)
     """The files that are in no series."""
     notes: list[str] = field(default_factory=list)
+    """What was guessed or found amiss while it was read."""
     problem: str = ""
     """Why the study as a whole could not be read. It then has no series."""
     scanner: str = ""
+    """The maker and model."""
     synthetic: bool = False
+    """Whether `midslice phantom` wrote it."""
     has_geometry: bool = True
     """False for slices that carry no position, whose order is all that is known."""
     patient_names: tuple[str, ...] = ()

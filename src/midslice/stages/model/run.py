@@ -1,13 +1,13 @@
 """Fit the winner again on all patients, with all that prediction needs."""
 
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from midslice.arrays import Array, Arrays
 from midslice.evaluation.predictions import Combination
 from midslice.files import file_digest, read_json
 from midslice.learners.stored import LENGTH, fit_learner
-from midslice.model.card import Classifier, ModelCard
+from midslice.model.card import Classifier, ModelCard, StoredView
 from midslice.model.fitted import fit_around_classifier, preprocessing, training_data
 from midslice.model.folder import model_files
 from midslice.model.out_of_distribution import reference_rows
@@ -24,8 +24,14 @@ from midslice.stages.work import Unit, Work
 
 NO_MODEL = b"The leaky paper protocol never makes a model. Add patient to evaluation.protocols.\n"
 
-Fitted = tuple[dict[str, Any], Arrays, Array, Array]
-"""The method's description and arrays, its out-of-fold scores, and the reference embeddings."""
+
+class Fitted(NamedTuple):
+    classifier: Classifier
+    arrays: Arrays
+    scores: Array
+    """Out of fold, for the training images."""
+    embeddings: Array
+    """Of the images that the out-of-distribution score compares with."""
 
 
 def run(job: FitModel, work: Work) -> None:
@@ -50,18 +56,15 @@ def run(job: FitModel, work: Work) -> None:
     def fit(_: None) -> bytes:
         repeat, rows = experiment.everyone(), reference_rows(len(images))
         if isinstance(recipe, NetworkRecipe):
-            fitted = _network(
-                NetworkRun(images, recipe, job.machine), work.path(unit), repeat, rows
-            )
+            network = NetworkRun(images, recipe, job.machine)
+            fitted = _network(row, network, work.path(unit), repeat, rows)
         else:
             assert features
-            fitted = _frozen_features(features, recipe, repeat, rows)
-        method, arrays, scores, embeddings = fitted
+            fitted = _frozen_features(row, features, recipe, repeat, rows)
+        classifier, arrays, scores, embeddings = fitted
         selection, more = fit_around_classifier(
             images, repeat.split.train, scores, embeddings, read_sagittal(discs), repeat.seed
         )
-        names = {"name": row.method, "backbone": row.backbone, "reducer": row.reducer}
-        classifier = Classifier.model_validate(names | {"learner": row.learner} | method)
         parts = {
             "method": classifier.model_dump(),
             "selection": selection and selection.model_dump(),
@@ -83,7 +86,7 @@ def run(job: FitModel, work: Work) -> None:
 
 
 def _frozen_features(
-    features: FeatureSet, recipe: FeatureRecipe, repeat: Repeat, rows: Array
+    row: Combination, features: FeatureSet, recipe: FeatureRecipe, repeat: Repeat, rows: Array
 ) -> Fitted:
     matrix, how, (learner,) = features.matrix, recipe.reduction, recipe.learners.values()
     split, labels, seed = repeat.split, repeat.labels, repeat.seed
@@ -96,28 +99,38 @@ def _frozen_features(
         learner, found.hyperparameters, reduced, known, split.weights(known), seed
     )
     extraction = recipe.extractions[0]
-    method = {
-        "point": found.hyperparameters,
-        "view": {"size": extraction.size, "mirror": extraction.mirror},
-        "precision": extraction.precision,
-        "weights_sha256": {
+    classifier = Classifier(
+        name=row.method,
+        backbone=row.backbone,
+        reducer=row.reducer,
+        learner=row.learner,
+        point=found.hyperparameters,
+        view=StoredView(size=extraction.size, mirror=extraction.mirror),
+        precision=extraction.precision,
+        weights_sha256={
             name: read_metadata(paths[0])["weights_sha256"]
             for name, paths in features.files.items()
         },
-    }
+    )
     arrays = prefixed("reducer", state) | prefixed("learner", learned)
-    return method, arrays, found.scores, matrix[rows]
+    return Fitted(classifier, arrays, found.scores, matrix[rows])
 
 
-def _network(network: NetworkRun, result: Path, repeat: Repeat, rows: Array) -> Fitted:
+def _network(
+    row: Combination, network: NetworkRun, result: Path, repeat: Repeat, rows: Array
+) -> Fitted:
     trained, images = network.train(repeat, result), network.images
     scorer = network.method.restore(trained.description, trained.weights, network.device)
     backbone = network.recipe.variant.backbone
-    method = {
-        "point": trained.predictions.hyperparameters,
-        "network": trained.description,
-        "precision": network.recipe.precision,
-        "weights_sha256": {backbone: file_digest(network.weights)} if network.weights else {},
-    }
-    embeddings = scorer([images[row] for row in rows])[1]
-    return method, prefixed("network", trained.weights), trained.predictions.scores, embeddings
+    classifier = Classifier(
+        name=row.method,
+        backbone=row.backbone,
+        reducer=row.reducer,
+        learner=row.learner,
+        point=trained.predictions.hyperparameters,
+        network=trained.description,
+        precision=network.recipe.precision,
+        weights_sha256={backbone: file_digest(network.weights)} if network.weights else {},
+    )
+    arrays, embeddings = prefixed("network", trained.weights), scorer([images[n] for n in rows])[1]
+    return Fitted(classifier, arrays, trained.predictions.scores, embeddings)

@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
-
+from midslice.imaging.grey import as_grey
 from midslice.imaging.plane import Geometry, Plane
 from midslice.records import read_arrays, read_metadata, record_bytes
 from midslice.schema import Schema
 from midslice.selection.evidence import Sagittal
-
-WINDOW_PERCENTILES = (0.5, 99.5)
 
 
 class FoundDiscs(Schema):
@@ -22,8 +19,7 @@ class FoundDiscs(Schema):
 def discs_record(sagittal: Sagittal | None, picture: Plane | None) -> bytes:
     arrays, geometry = {}, None
     if picture:
-        window = np.percentile(picture.pixels, WINDOW_PERCENTILES)
-        arrays["pixels"] = np.interp(picture.pixels, window, (0, 255)).astype(np.uint8)
+        arrays["pixels"] = as_grey(picture.pixels)
         directions = picture.row_direction, picture.column_direction
         geometry = Geometry(picture.spacing, picture.origin, *directions)
     found = FoundDiscs(sagittal=sagittal, picture=geometry)
