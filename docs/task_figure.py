@@ -35,7 +35,7 @@ def draw(picks: StudyPicks, note: str) -> Figure:
     view = upright(picks.load(middle), PIXEL_MM)
     show(panels["S"], view.pixels, PIXEL_MM)
     seen = view.from_patient(centres)
-    (left, top), (right, bottom) = seen.min(0) - (60, 25), seen.max(0) + (60, 45)
+    (left, top), (right, bottom) = seen.min(0) - (60, 25), np.add(seen.max(0), (60, 45))
     panels["S"].set(xlim=(left, right), ylim=(bottom, top))
 
     for number, (pick, colour) in enumerate(zip(picks, COLOURS, strict=True)):

@@ -161,3 +161,27 @@ def test_real_studies_are_picked_within_one_slice(real, name, at, labels):
             assert min(abs(pick.pair.shown.instance_number - n) for n in numbers) <= 1
         else:
             assert pick.status == "not_covered"
+
+
+@pytest.mark.parametrize(("name", "at"), [row[:2] for row in REAL])
+@pytest.mark.parametrize("shift", [(0, 0, 8), (0, -5.7, -5.7)])
+def test_real_picks_stay_when_the_sagittal_positions_are_shifted(real, name, at, shift, tmp_path):
+    for number, series in enumerate(real[name].series):
+        for image in series.images:
+            dataset = pydicom.dcmread(image.path)
+            if series.orientation == "sagittal":
+                dataset.ImagePositionPatient = [
+                    *np.add(dataset.ImagePositionPatient, shift).round(4)
+                ]
+            dataset.save_as(tmp_path / f"{number}-{image.instance_number}.dcm")
+    (shifted,) = midslice.read_studies(tmp_path, workers=1)
+
+    before, after = (midslice.pick(study, at=at) for study in (real[name], shifted))
+
+    for old, new in zip(before, after, strict=True):
+        tie_swapped = old.doubt == "slice" and (new.slice, new.candidate) == (
+            old.candidate,
+            old.slice,
+        )
+        assert new.status == old.status and (new.slice == old.slice or tie_swapped)
+    assert np.subtract(before.movement.shift, after.movement.shift) == pytest.approx(shift, abs=0.5)

@@ -1,15 +1,19 @@
 """Find a study's discs on its sagittal series, and how the patient moved before the axial one."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
+from midslice.arrays import Array
 from midslice.discs.finder import find_discs
 from midslice.discs.movement import Movement, measure_movement, slices_to_compare
 from midslice.discs.spine import Spine
 from midslice.errors import attempt
-from midslice.imaging.plane import Geometry, Plane
+from midslice.imaging.plane import Geometry, Plane, Vector, as_vector
 
 Slice = TypeVar("Slice", bound=Geometry)
 
@@ -28,16 +32,36 @@ def locate_discs(
     if spine is None:
         return None
 
-    def planes(slices: Sequence[Slice], chosen: list[int]) -> list[Plane]:
-        loaded = (attempt(load, slices[number]) for number in chosen)
-        return [plane for plane in loaded if isinstance(plane, Plane)]
-
     centres, movement = [disc.centre for disc in spine.discs.values()], Movement()
     # The discs' own series comes first. But STIR may have too little in common with an axial T1.
     for number in sorted(range(len(sagittal)), key=lambda number: number != spine.series):
-        rows, sides = slices_to_compare(axial, sagittal[number], centres)
-        found = measure_movement(planes(axial, rows), planes(sagittal[number], sides))
+        measure = partial(_measure, axial, sagittal[number], centres, load)
+        found = measure(np.zeros(3))
+        if found.agrees:
+            # The first estimate varies by up to 0.5 mm with where the headers put the crossings.
+            again = measure(np.array(found.shift))
+            found = again if again.agrees else found
         movement = found if found.measured else movement
         if movement.agrees:
             break
     return spine, movement
+
+
+def _measure(
+    axial: Sequence[Slice],
+    sagittal: Sequence[Slice],
+    centres: Sequence[Vector],
+    load: Callable[[Slice], Plane],
+    guess: Array,
+) -> Movement:
+    """The movement, from the slices that cross at the discs if the patient shifted by `guess`."""
+
+    def planes(slices: Sequence[Slice], chosen: list[int]) -> list[Plane]:
+        loaded = (attempt(load, slices[number]) for number in chosen)
+        return [plane for plane in loaded if isinstance(plane, Plane)]
+
+    rows, _ = slices_to_compare(axial, sagittal, [as_vector(centre + guess) for centre in centres])
+    _, sides = slices_to_compare(axial, sagittal, centres)
+    shifted = [replace(p, origin=as_vector(p.origin + guess)) for p in planes(sagittal, sides)]
+    rest = measure_movement(planes(axial, rows), shifted)
+    return replace(rest, shift=as_vector(rest.shift + guess), pivot=as_vector(rest.pivot - guess))
