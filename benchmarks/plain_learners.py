@@ -55,8 +55,8 @@ class Boosted:
             if self.undersample:
                 pairs = wrong * weights[:, None] / (wrong.shape[1] - 1)
                 size = np.bincount(y).min()
-                chances = [weights * own / weights[own].sum() for own in ~wrong.T]
-                rows = np.hstack([rng.choice(len(y), size, replace=False, p=p) for p in chances])
+                shares = [weights * own / weights[own].sum() for own in ~wrong.T]
+                rows = np.hstack([rng.choice(len(y), size, replace=False, p=p) for p in shares])
                 tree.fit(X[rows], y[rows])
             else:
                 tree.fit(X, y, weights)

@@ -14,6 +14,11 @@ KEY_DIGITS = 16
 PARTIAL_PREFIX = ".partial-"
 
 
+def as_path(given: Path | str) -> Path:
+    """A string may start with `~`, as it would in a shell."""
+    return Path(os.path.expanduser(given) if isinstance(given, str) else given)  # noqa: PTH111
+
+
 def key_of(*parts: Any) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:KEY_DIGITS]

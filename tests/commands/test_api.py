@@ -57,3 +57,14 @@ def test_a_notebook_shows_no_patient(tmp_path):
 def test_a_path_in_place_of_a_study_says_what_to_do():
     with pytest.raises(TypeError, match="read_studies"):
         midslice.pick("scans")
+
+
+def test_picks_are_taken_by_number_by_level_or_several_at_once(tmp_path, monkeypatch):
+    write_study(tmp_path / "scans")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    picks = midslice.pick(*midslice.read_studies("~/scans"), method="geometry")
+
+    assert picks[3] == picks["L4/L5"] == picks[-2]
+    assert [pick.level for pick in picks[3:]] == ["L4/L5", "L5/S1"]
+    with pytest.raises(KeyError, match="The levels are L1/L2, "):
+        picks["L5/L6"]

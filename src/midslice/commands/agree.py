@@ -13,6 +13,7 @@ from midslice.errors import InputError, listed
 from midslice.evaluation.comparison import Comparison
 from midslice.evaluation.outcomes import DISC_METRICS, SAME_LEVEL
 from midslice.evaluation.statistics import bounded
+from midslice.files import as_path
 from midslice.labels.studies import Cohort
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def agree(
         InputError: A table cannot be read, a label cannot be right, or the tables share no disc.
     """
     reading = reading_from(params, sample_sheet)
-    a, b = read_cohorts(Path(scans), [Path(first), Path(second)], reading, "any", workers)
+    a, b = read_cohorts(as_path(scans), [as_path(first), as_path(second)], reading, "any", workers)
     if a.table.resolve() == b.table.resolve():
         raise InputError(f"{first} is given twice. Give each reader's own table.")
     found, left_out = compare(a, b), [*_not_compared(a, b), *_not_compared(b, a)]

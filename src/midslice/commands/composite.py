@@ -12,6 +12,7 @@ from PIL.PngImagePlugin import PngInfo
 from midslice import __version__
 from midslice.batch.folder import check_apart, check_empty
 from midslice.errors import InputError
+from midslice.files import as_path
 from midslice.imaging.composite import compose
 from midslice.imaging.registration import align
 from midslice.parallel import forked_map
@@ -63,7 +64,7 @@ def composite(
     Raises:
         InputError: The folders cannot be paired, or `out` is not empty.
     """
-    t1, t2, out = Path(t1), Path(t2), Path(out)
+    t1, t2, out = as_path(t1), as_path(t2), as_path(out)
     check_apart(out, t1, t2)
     check_empty(out)
     pairs, only_t1, only_t2 = pair_folders(t1, t2, partial(forked_map, workers=workers))

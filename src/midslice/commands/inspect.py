@@ -7,6 +7,7 @@ from pathlib import Path
 
 from midslice.commands.reading import reading_from
 from midslice.errors import InputError, attempt
+from midslice.files import as_path
 from midslice.progress import shown_map
 from midslice.scans.axial import Axial, SlicePair
 from midslice.scans.choose import choose_axial, choose_sagittal, skipped_files
@@ -59,17 +60,17 @@ def inspect(
     Raises:
         InputError: The path holds no scan, or the sheet to write exists.
     """
-    if write_sample_sheet and Path(write_sample_sheet).exists():
+    if write_sample_sheet and as_path(write_sample_sheet).exists():
         raise InputError(f"{write_sample_sheet} exists, and may hold your edits. Name a new file.")
     headers = partial(shown_map, workers=workers, title="Batches of headers")
     sheet = GuessedSheet()
-    for study in read_studies(Path(path), reading_from(params, sample_sheet), map=headers):
+    for study in read_studies(as_path(path), reading_from(params, sample_sheet), map=headers):
         one = inspect_study(study)
         if write_sample_sheet:
             sheet.add(study, one.axial, one.sagittal)
         yield one
     if write_sample_sheet:
-        sheet.write(Path(write_sample_sheet))
+        sheet.write(as_path(write_sample_sheet))
 
 
 def inspect_study(study: Study) -> Inspection:

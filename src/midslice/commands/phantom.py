@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from midslice.batch.folder import check_empty
+from midslice.files import as_path
 from midslice.phantom.cohort import USUAL_MOVEMENT_MM, write_cohort
 
 
@@ -25,5 +26,5 @@ def phantom(
         movement: The most, in mm, that a patient moves between the sagittal and the axial series.
         workers: How many processes to use. With None, there is one for each core.
     """
-    check_empty(Path(folder))
-    write_cohort(Path(folder), patients, seed, missing, workers, movement)
+    check_empty(as_path(folder))
+    write_cohort(as_path(folder), patients, seed, missing, workers, movement)

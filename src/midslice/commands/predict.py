@@ -11,7 +11,7 @@ from midslice.batch.studies import pick_studies
 from midslice.commands.reading import reading_from
 from midslice.errors import InputError
 from midslice.export.catalogue import EXPORTS, Export
-from midslice.files import file_digest
+from midslice.files import as_path, file_digest
 from midslice.prediction.picker import Approach, Picker
 from midslice.prediction.study import StudyPicks
 from midslice.scans.study import Study
@@ -107,7 +107,7 @@ def predict(
         InputError: Nothing could be done. A study that fails raises nothing, and has the status
             `failed` in the result.
     """
-    path, out = Path(path).absolute(), Path(out)
+    path, out = as_path(path).absolute(), as_path(out)
     exports = [exports] if isinstance(exports, str) else sorted(exports)
     if unknown := [name for name in exports if name not in EXPORTS]:
         raise InputError(
@@ -137,7 +137,7 @@ def predict(
         finder=picker.finder and file_digest(picker.finder),
         exports=exports,
         neighbours=neighbours,
-        labels=str(Path(labels).absolute()) if labels else None,
+        labels=str(as_path(labels).absolute()) if labels else None,
     )
     with claimed(out, run, overwrite) as folder:
         picker.load()
@@ -164,4 +164,4 @@ def _picker(
     model: "Model | None", method: Approach | None, at: Target, finder: Path | str | None
 ) -> Picker:
     method = method or ("model" if model else "sagittal")
-    return Picker(method, model, at, Path(finder) if finder else None)
+    return Picker(method, model, at, as_path(finder) if finder else None)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from midslice.errors import InputError
+from midslice.files import as_path
 from midslice.plan.layout import PARAMS, shipped
 from midslice.settings.file import preset_text
 from midslice.stages.cleaning import remove_old_results
@@ -44,7 +45,7 @@ def init(folder: Path | str, preset: str = "demo") -> None:
         folder: The project's folder. No file in it is overwritten.
         preset: The name of the settings to start from.
     """
-    folder = Path(folder)
+    folder = as_path(folder)
     files = {name: shipped(name).read_text() for name in COPIED} | {
         PARAMS.name: preset_text(preset),
         ".gitignore": GITIGNORE,

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from midslice.files import as_path
 from midslice.parallel import forked_map
 from midslice.scans import find
 from midslice.scans.study import Study
@@ -32,7 +33,7 @@ def read_studies(
         InputError: The path does not exist, or holds no scan.
     """
     reading = reading_from(params, sample_sheet)
-    return list(find.read_studies(Path(path), reading, map=partial(forked_map, workers=workers)))
+    return list(find.read_studies(as_path(path), reading, map=partial(forked_map, workers=workers)))
 
 
 def reading_from(
@@ -45,10 +46,10 @@ def reading_from(
     if params:
         from midslice.settings.file import read_settings
 
-        given = read_settings(Path(params)).reading
+        given = read_settings(as_path(params)).reading
     reading = given or trained or Reading()
     if trained:
         reading = reading.model_copy(update={"sequences": trained.sequences})
     if sample_sheet:
-        reading = reading.model_copy(update={"sample_sheet": Path(sample_sheet).absolute()})
+        reading = reading.model_copy(update={"sample_sheet": as_path(sample_sheet).absolute()})
     return reading

@@ -15,6 +15,7 @@ from midslice.commands.reading import reading_from
 from midslice.errors import InputError, listed
 from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND
 from midslice.evaluation.statistics import bounded
+from midslice.files import as_path
 from midslice.report.words import FINDER_KNOWS_THEM, MODEL_LABELLED
 
 if TYPE_CHECKING:
@@ -129,22 +130,22 @@ def score(
     Raises:
         InputError: A table cannot be read, a label cannot be right, or nothing can be compared.
     """
-    table = read_picks(Path(selections))
+    table = read_picks(as_path(selections))
     run = read_run(table.path.parent)
     if not (source := scans or (run and run.input)):
         raise InputError(
             f"{table.path} has left its output folder, which records where the scans are. Name the "
             "scans with --scans."
         )
-    root = Path(source)
+    root = as_path(source)
     if not (scans or root.exists()):
         raise InputError(f"The scans are no longer in {root}. Name their folder with --scans.")
     if out:
-        check_apart(Path(out), root)
+        check_apart(as_path(out), root)
     trained = run.reading if run and run.model else None
     reading = reading_from(params, sample_sheet, run.reading if run else None, trained)
     need = reading.sequences if trained else "any"
-    (cohort,) = read_cohorts(root, [Path(labels)], reading, need, workers)
+    (cohort,) = read_cohorts(root, [as_path(labels)], reading, need, workers)
 
     found = audit(table, cohort)
     left_out = [f"{one.name}: {one.reason}" for one in found.left_out]
@@ -170,12 +171,12 @@ def score(
         from midslice.audit.report import audit_report
         from midslice.report.page import report_files
 
-        write_report(Path(out), report_files(audit_report(found, comparison, run)))
+        write_report(as_path(out), report_files(audit_report(found, comparison, run)))
     gain = None
     if difference := comparison.gains.get("geometry"):
         value, low, high = difference.estimate
         gain = Gain(difference=value, low=low, high=high, p_value=difference.p_value)
-    page = str(Path(out, "report.html")) if out else None
+    page = str(as_path(out) / "report.html") if out else None
     return Score(
         list(_rows(found)), left_out, found.synthetic, found.notes, by_geometry, gain, page
     )

@@ -44,7 +44,7 @@ class Learner(ABC):
         return self
 
     def decision_function(self, X: Any) -> Array:
-        """A column a class, also when there are two."""
+        """One column per class, also when there are two."""
         return self.apply(self.state_, as_features(X))
 
     def predict(self, X: Any) -> Array:

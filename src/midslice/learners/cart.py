@@ -1,6 +1,6 @@
 """Classification trees as arrays: cut to a number of splits, joined, and read.
 
-A tree has a row a node in `feature`, `threshold`, `child` and `class_weights`. An image goes to
+A tree has a row per node in `feature`, `threshold`, `child` and `class_weights`. An image goes to
 node `child` when its feature is at most the threshold, and else to the next. A leaf's child is 0.
 Split number s makes nodes 2s + 1 and 2s + 2, so a smaller tree is a prefix of a larger one.
 """

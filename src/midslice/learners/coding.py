@@ -15,7 +15,7 @@ LEFT_OUT = -1
 
 
 def problems(coding: Coding, classes: int) -> Array:
-    """A row a problem, giving each class's side in it (from 0), or LEFT_OUT."""
+    """One row per problem, giving each class's side in it (from 0), or LEFT_OUT."""
     if coding not in ("one_vs_one", "one_vs_all", "joint"):
         raise ValueError(f"Unknown coding {coding!r}; use one_vs_one, one_vs_all or joint")
     if coding == "joint" or classes == 2:

@@ -16,7 +16,7 @@ TINY = 1e-12
 QUERIES_AT_ONCE = 2048
 
 Neighbours = list[tuple[Array, Array]]
-"""For each class, the distances and weights of its images: a row a query, nearest first."""
+"""For each class, the distances and weights of its images: a row per query, nearest first."""
 
 
 @dataclass(kw_only=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from midslice.backbones.hardware import resolve_device
 from midslice.errors import InputError
+from midslice.files import as_path
 from midslice.model.folder import SavedModel, open_model
 from midslice.records import under
 from midslice.selection.evidence import Anatomy, Chooser
@@ -82,4 +83,4 @@ def load_model(
         InputError: The folder is no model, is damaged, or is of a newer format.
     """
     files = [weights] if isinstance(weights, Path | str) else weights
-    return Model(open_model(Path(folder)), resolve_device(device), tuple(map(Path, files)))
+    return Model(open_model(as_path(folder)), resolve_device(device), tuple(map(as_path, files)))

@@ -76,7 +76,7 @@ def plan_slabs(
     seed: int,
     index: int,
 ) -> list[Cut]:
-    """One slab a level, each tilted to its disc by eye. Slices run from head to foot."""
+    """One slab per level, each tilted to its disc by eye. Slices run from head to foot."""
     size = (4, 6, 5, 3)[np.searchsorted([0.33, 0.38, 0.98], spread(seed, index, 3))]
     off_centre = np.array([rng.normal(0, 2.5), rng.normal(0, 7), 0])
     cuts = []

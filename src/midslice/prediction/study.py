@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
@@ -81,8 +81,17 @@ class StudyPicks:
     def __iter__(self) -> Iterator[PickedSlice]:
         return (self[number] for number in range(len(self)))
 
-    def __getitem__(self, level: int | str) -> PickedSlice:
+    @overload
+    def __getitem__(self, level: int | str) -> PickedSlice: ...
+    @overload
+    def __getitem__(self, level: slice) -> list[PickedSlice]: ...
+
+    def __getitem__(self, level: int | str | slice) -> PickedSlice | list[PickedSlice]:
+        if isinstance(level, slice):
+            return list(self)[level]
         by_name = {pick.level: pick for pick in self.picks}
+        if isinstance(level, str) and level not in by_name:
+            raise KeyError(f"There is no pick for {level}. The levels are {', '.join(by_name)}.")
         pick = by_name[level] if isinstance(level, str) else self.picks[level]
         pair = self.axial.slices[pick.slice] if self.axial and pick.slice is not None else None
         return PickedSlice(**vars(pick), pair=pair, load=self.load)

@@ -57,7 +57,7 @@ class Validated:
     histories: list[History]
     """One for each fold that was run."""
     scores: Array
-    """A row an image: out-of-fold scores for those folds' held-out images, and otherwise NaN."""
+    """One row per image: out-of-fold scores for those folds' held-out images, or else NaN."""
 
     @property
     def note(self) -> str:
