@@ -62,3 +62,28 @@ def test_too_few_features_are_refused(iris):
     X, y = iris
     with pytest.raises(ValueError, match="more than 2 features"):
         DecisionTree().fit(X, y).predict(X[:, :2])
+
+
+@pytest.mark.parametrize("decades", [0, 12])
+def test_every_split_of_a_deep_tree_is_as_good_as_an_exact_stump(decades):
+    """Deep nodes inherit their histograms, and boosting's weights may span many decades."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 50, (400, 70)).astype(np.float32)
+    y, weights = rng.integers(0, 3, 400), 10 ** rng.uniform(0, decades, 400)
+    tree = grow_tree(Workspace(X, y, weights), np.arange(400), y, weights, 3)
+
+    def purity(rows, left):
+        sides = (np.bincount(y[side], weights[side]) for side in (rows[left], rows[~left]))
+        return sum((side**2).sum() / side.sum() for side in sides) / weights[rows].sum()
+
+    held = {0: np.arange(400)}
+    for node in np.flatnonzero(tree["child"]):
+        rows, child = held[node], tree["child"][node]
+        left = X[rows, tree["feature"][node]] <= tree["threshold"][node]
+        held[child], held[child + 1] = rows[left], rows[~left]
+        stump = DecisionTreeClassifier(max_depth=1, random_state=0)
+        exact = stump.fit(X[rows], y[rows], weights[rows]).apply(X[rows]) == 1
+        assert purity(rows, left) == pytest.approx(purity(rows, exact), abs=1e-5)
+    assert len(held) > 30
+    for node, rows in held.items():
+        assert_allclose(tree["class_weights"][node], np.bincount(y[rows], weights[rows], 3))

@@ -51,11 +51,19 @@ def probabilities(forest: Arrays, features: Array) -> Array:
 
 @njit(cache=True)
 def _leaves(roots: Array, feature: Array, threshold: Array, child: Array, features: Array) -> Array:
+    """All images take each step together, so that no read from memory waits for the last."""
     leaves = np.empty((len(roots), len(features)), dtype=np.int64)
-    for image, values in enumerate(features):
-        for tree, root in enumerate(roots):
-            node = root
-            while child[node]:
-                node = root + child[node] + (values[feature[node]] > threshold[node])
-            leaves[tree, image] = node
+    for tree, root in enumerate(roots):
+        nodes, moving = leaves[tree], np.arange(len(features))
+        nodes[:] = root
+        count = len(moving) if child[root] else 0
+        while count:
+            stepping, count = moving[:count], 0
+            for image in stepping:
+                node = nodes[image]
+                goes_right = features[image, feature[node]] > threshold[node]
+                nodes[image] = root + child[node] + goes_right
+            for image in stepping:
+                moving[count] = image
+                count += child[nodes[image]] != 0
     return leaves
