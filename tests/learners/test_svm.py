@@ -3,9 +3,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from midslice.learners.base import FitFailed
+from midslice.learners.smo import solve_dual
 from midslice.learners.svm import GaussianSvm, PolynomialSvm
 
 
@@ -43,3 +45,19 @@ def test_a_fit_that_does_not_converge_is_bounded():
     rng = np.random.default_rng(0)
     with pytest.raises(FitFailed, match="did not converge in 20000 iterations"):
         PolynomialSvm(cost=1e6).fit(rng.normal(size=(100, 3)), np.arange(100) % 2)
+
+
+@pytest.mark.parametrize("cost", [0.001, 1, 1000])
+def test_the_solver_finds_libsvms_coefficients(sample, cost):
+    X, y, weights, _ = sample
+    kernel = rbf_kernel(X, gamma=0.05).astype(np.float32)
+    signs = np.array([1.0, -1, 0, -1])[y]
+    coefficients, intercept = solve_dual(kernel, signs, cost * weights, 1e-7)
+
+    rows = np.flatnonzero(signs)
+    machine = SVC(C=cost, kernel="precomputed", tol=1e-7)
+    machine.fit(kernel[np.ix_(rows, rows)], signs[rows], weights[rows])
+    expected = np.zeros(len(y))
+    expected[rows[machine.support_]] = machine.dual_coef_[0]
+    assert_allclose(coefficients, expected, atol=0.01 * abs(expected).max())
+    assert intercept == pytest.approx(machine.intercept_[0], abs=1e-3)

@@ -1,21 +1,17 @@
 """Support vector machines on a precomputed kernel, so that trials share the costly products."""
 
-import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
-from itertools import combinations
 from typing import ClassVar
 
 import numpy as np
 
 from midslice.arrays import Array, Arrays
-from midslice.learners.base import FitFailed, Learner
-from midslice.learners.coding import Coding, decode_margins, problems
+from midslice.learners.base import Learner
+from midslice.learners.coding import LEFT_OUT, Coding, decode_margins, problems
 from midslice.learners.geometry import fit_scaling, rescale, squared_distances
 from midslice.learners.workspace import Workspace
 
-ITERATIONS_PER_ROW = 50
-FEWEST_ITERATIONS = 20_000
 # Smaller kernel values change no margin, and processors are slow on the very smallest floats.
 LOWEST_EXPONENT = -50
 # So many rows of a kernel stay in the processor's cache between the steps that compute them.
@@ -71,31 +67,47 @@ class Svm(Learner):
         return decode_margins(solution["sides"], margins)
 
     def _solve(self, data: Workspace, tolerance: float) -> Arrays:
+        # Imported here because scoring needs no compiler, which is slow to load.
+        from midslice.learners.smo import solve_dual
+
+        sides = problems(self.coding, data.classes)
+        if sides.max() > 1:
+            raise ValueError("An SVM needs the coding one_vs_one or one_vs_all")
+        kernel, scale = self._training_kernel(data)
+        signs = np.where(sides == LEFT_OUT, 0.0, 1.0 - 2 * sides)[:, data.labels]
+        costs = self.cost * data.weights
+        solutions = [solve_dual(kernel, own, costs, tolerance) for own in signs]
+        coefficients, intercepts = zip(*solutions, strict=True)
+        return {
+            "sides": sides,
+            "kernel_scale": np.array([scale], dtype=float),
+            "dual_coefficients": np.column_stack(coefficients),
+            "intercepts": np.array(intercepts),
+        }
+
+    def _training_kernel(self, data: Workspace) -> tuple[Array, float]:
+        """The kernel between the training images, and its scale."""
+
         def compare_rows() -> tuple[Array, float]:
             rows = rescale(data.features, self._scaling(data))
             return self.compare(rows, rows), float(np.sqrt(rows.var(axis=0).sum())) or 1.0
 
-        compared, spread = data.shared(("rows compared", self.standardise), compare_rows)
-        scale = self.scale or spread
+        def fill(kernel: Array, compared: Array, scale: float) -> tuple[Array, float]:
+            for start in range(0, len(kernel), BLOCK):
+                kernel[start : start + BLOCK] = self.kernel(compared[start : start + BLOCK], scale)
+            return kernel, scale
+
+        def at_own_scale() -> tuple[Array, float]:
+            compared, spread = compare_rows()
+            return fill(compared, compared, spread)
+
+        if not self.scale:
+            return data.shared(("kernel", self.standardise), at_own_scale)
+        compared, _ = data.shared(("rows compared", self.standardise), compare_rows)
         # Fresh memory for every trial would cost as much as filling it.
         room = 2 ** (compared.size - 1).bit_length()
-        buffer = data.cache.get(("kernel", room), lambda: np.empty(room))
-        kernel = buffer[: compared.size].reshape(compared.shape)
-        for start in range(0, len(kernel), BLOCK):
-            kernel[start : start + BLOCK] = self.kernel(compared[start : start + BLOCK], scale)
-        sides = problems(self.coding, data.classes)
-        if sides.max() > 1:
-            raise ValueError("An SVM needs the coding one_vs_one or one_vs_all")
-        groupings = [data.labels] if self.coding == "one_vs_one" else sides[:, data.labels]
-        costs = self.cost * data.weights
-        solutions = [_solve_pairs(kernel, groups, costs, tolerance) for groups in groupings]
-        coefficients, intercepts = map(np.hstack, zip(*solutions, strict=True))
-        return {
-            "sides": sides,
-            "kernel_scale": np.array([scale], dtype=float),
-            "dual_coefficients": coefficients,
-            "intercepts": intercepts,
-        }
+        buffer = data.cache.get(("kernel", room), lambda: np.empty(room, np.float32))
+        return fill(buffer[: compared.size].reshape(compared.shape), compared, self.scale)
 
 
 @dataclass(kw_only=True)
@@ -128,30 +140,3 @@ class PolynomialSvm(Svm):
         for _ in range(self.degree - 1):  # Far quicker than a power.
             kernel = kernel * base
         return np.asarray(kernel)
-
-
-def _solve_pairs(
-    kernel: Array, groups: Array, costs: Array, tolerance: float
-) -> tuple[Array, Array]:
-    """For each pair of groups, a column of coefficients and an intercept. The first is positive."""
-    # Imported here because scoring needs none of it, and it takes a second to load.
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import SVC
-
-    limit = max(FEWEST_ITERATIONS, ITERATIONS_PER_ROW * len(kernel))
-    with warnings.catch_warnings(), config_context(assume_finite=True):
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        machine = SVC(kernel="precomputed", tol=tolerance, shrinking=False, max_iter=limit)
-        machine.fit(kernel, groups, costs)
-    if machine.fit_status_:
-        raise FitFailed(f"the SVM did not converge in {limit} iterations")
-    # SVC gives each support vector a coefficient for every group but its own.
-    against = np.zeros((groups.max(), len(kernel)))
-    against[:, machine.support_] = machine.dual_coef_
-    columns = [
-        (groups == first) * against[second - 1] + (groups == second) * against[first]
-        for first, second in combinations(range(groups.max() + 1), 2)
-    ]
-    sign = -1 if len(columns) == 1 else 1  # With only two groups, SVC makes the second positive.
-    return sign * np.column_stack(columns), sign * machine.intercept_
