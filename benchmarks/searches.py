@@ -24,7 +24,9 @@ ROWS, WIDTH, CLASSES, FOLDS, EVALUATIONS, SEED = 3700, 1920, 4, 5, 30, 200
 SMALL_ROWS, SMALL_WIDTH, SMALL_FOLDS, SMALL_EVALUATIONS, SMALL_TEST = 450, 96, 3, 10, 1500
 SMALL_SEEDS = (201, 202, 203, 204)
 # These share almost nothing between trials, so a part of the product's search stands for it all.
-UNSHARED, UNSHARED_EVALUATIONS = ("boost", "rus", *HEADS), 5
+UNSHARED, UNSHARED_EVALUATIONS = HEADS, 5
+# Their trials share trees within a fold, so they all run, in one fold.
+IN_ONE_FOLD = ("boost", "rus")
 SAMPLED_EPOCHS, SAMPLED_CUBIC_QUERIES = 3, 20
 # A Gaussian SVC's time varies tenfold with its cost, so one trial cannot stand for all.
 GAUSSIAN_STRATA = 4
@@ -99,7 +101,9 @@ def _agreement(name):
 def _product_seconds(name, features, labels, split):
     evaluations, sample = EVALUATIONS, ""
     if name in UNSHARED:
-        evaluations, split = UNSHARED_EVALUATIONS, replace(split, folds=split.folds[:1])
+        evaluations = UNSHARED_EVALUATIONS
+    if name in (*UNSHARED, *IN_ONE_FOLD):
+        split = replace(split, folds=split.folds[:1])
         sample = f"; product: one fold of {evaluations} trials and the final fit"
     found, seconds = timed(lambda: _search(name, features, labels, split, evaluations, SEED))
     seconds *= (EVALUATIONS * FOLDS + 1) / (evaluations * len(split.folds) + 1)

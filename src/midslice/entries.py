@@ -27,6 +27,8 @@ class Integer:
 @dataclass(frozen=True)
 class Choice:
     values: tuple[Value, ...]
+    ordered: bool = False
+    """Whether neighbouring values are more alike than distant ones."""
 
 
 Space: TypeAlias = dict[str, Real | Integer | Choice]

@@ -1,11 +1,14 @@
+from itertools import product
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_equal
 from sklearn.ensemble import RandomForestClassifier
 
-from midslice.learners import cart
+from midslice.learners import cart, ensembles
 from midslice.learners.base import FitFailed
 from midslice.learners.ensembles import AdaBoostM2, BaggedTrees, RusBoost
+from midslice.learners.workspace import Cache, Workspace
 from tests.support.cnn_like import cnn_like
 
 
@@ -48,3 +51,22 @@ def test_bagging_draws_images_by_weight(sample):
     state = BaggedTrees(cycles=50).fit(X, y, weights).state_
     drawn = state["class_weights"][state["roots"]].mean(axis=0) / len(y)
     assert_allclose(drawn, np.bincount(y, weights) / weights.sum(), atol=0.02)
+
+
+@pytest.mark.parametrize("kind", [AdaBoostM2, RusBoost])
+def test_trials_at_one_rate_share_only_the_trees_that_their_limits_leave_alike(
+    sample, kind, monkeypatch
+):
+    X, y, weights, _ = sample
+    shared = Workspace(X, y, weights, Cache(10**9))
+    full = kind(cycles=8, rate=0.5).learn(shared)
+    sizes = np.diff([*full["roots"], len(full["child"])]) // 2
+    assert np.ptp(sizes) > 0
+    # These limits first cut a tree short in different cycles.
+    for rate, splits in product([0.5, 0.1], range(sizes.min() - 1, sizes.max() + 1)):
+        learner = kind(cycles=8, rate=rate, splits=splits)
+        assert_equal(learner.learn(shared), learner.learn(Workspace(X, y, weights)))
+
+    monkeypatch.delattr(ensembles, "grow_tree")
+    shorter = kind(cycles=5, rate=0.5, splits=100).learn(shared)
+    assert_equal(shorter["tree_weights"], full["tree_weights"][:5])

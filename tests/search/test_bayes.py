@@ -132,3 +132,11 @@ def test_the_plus_rule_spreads_the_trials_of_a_noisy_objective(monkeypatch):
 def test_the_earliest_of_equal_trials_is_best():
     trials = [Trial({"x": x}, error) for x, error in enumerate([0.3, 0.1, 0.1])]
     assert best_trial(trials).hyperparameters == {"x": 1}
+
+
+def test_ordered_choices_are_searched_as_a_line():
+    """Ten trials among 200 unrelated values would come within 3 of the best one time in three."""
+    space = {"step": Choice(tuple(range(200)), ordered=True)}
+    for seed in range(5):
+        trials = minimise(lambda point: (point["step"] - 137) ** 2, space, 10, seed)
+        assert abs(best_trial(trials).hyperparameters["step"] - 137) <= 3

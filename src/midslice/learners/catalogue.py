@@ -8,7 +8,9 @@ _CODING: Space = {"coding": Choice(("one_vs_one", "one_vs_all"))}
 _STANDARDISE: Space = {"standardise": Choice((False, True))}
 _COST: Space = {"cost": Real(1e-3, 1e3, log=True)}
 _ENSEMBLE: Space = {"cycles": Integer(10, 50), "splits": Integer(3500, 4500)}
-_BOOSTING: Space = {**_ENSEMBLE, "rate": Real(1e-3, 0.1, log=True)}
+# The paper's range in steps, because trials at one rate share their trees.
+_RATES = Choice((0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1), ordered=True)
+_BOOSTING: Space = {**_ENSEMBLE, "rate": _RATES}
 _HEAD: Space = {
     "batch": Integer(10, 20),
     "rate": Real(1e-3, 0.1, log=True),

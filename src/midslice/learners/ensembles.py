@@ -51,54 +51,64 @@ class Boosting(Ensemble):
     rate: float = 0.1
 
     @abstractmethod
-    def grow(self, data: Workspace, image_weights: Array, cycle: int) -> Arrays: ...
+    def grow(self, data: Workspace, pairs: Array, cycle: int) -> Arrays: ...
 
     def carry_over(self, pairs: Array, wrong: Array) -> Array:
         """What the next cycle keeps of the updated weights."""
         return pairs
 
     def learn(self, data: Workspace) -> Arrays:
-        wrong = data.labels[:, None] != np.arange(data.classes)
-        pairs = wrong * data.weights[:, None]
-        # A limit that no tree can reach is no limit, and all such trials grow the same trees.
-        splits = min(self.splits, len(wrong))
+        pairs = _wrong_classes(data) * data.weights[:, None]
+        pairs = pairs / pairs.sum()
         trees: list[Arrays] = []
         tree_weights = []
+        # Until their limits cut a tree short, all trials at one rate run the same cycles.
+        limit = None
         for cycle in range(self.cycles):
-            pairs = pairs / pairs.sum()
-            key = ("tree", cycle, self.rate, splits) if cycle else "first tree"
-            tree = data.shared(key, partial(self.grow, data, pairs.sum(axis=1), cycle))
-            tree = cart.cut(tree, splits)
-            shares = cart.probabilities(cart.join([tree]), data.features)[0]
-            margins = shares[~wrong][:, None] - shares
-            loss = (pairs * (1 - margins)).sum() / 2
+            key = ("tree", cycle, self.rate, limit) if cycle else "first tree"
+            tree = data.shared(key, partial(self.grow, data, pairs, cycle))
+            if np.count_nonzero(tree["child"]) > self.splits:
+                tree, limit = cart.cut(tree, self.splits), self.splits
+            loss, pairs = data.shared(
+                ("weights", cycle, self.rate, limit), partial(self._reweigh, data, tree, pairs)
+            )
             if loss <= 0 and not trees:
                 return {**cart.join([tree]), "tree_weights": np.ones(1)}
             if not 0 < loss < 0.5:
                 break
             trees.append(tree)
-            tree_weights.append(self.rate * math.log((1 - loss) / loss) / 2)
-            pairs = self.carry_over(pairs * np.exp(-tree_weights[-1] * (1 + margins)), wrong)
+            tree_weights.append(self._tree_weight(loss))
         if not trees:
             raise FitFailed("the first tree was no better than chance")
         return {**cart.join(trees), "tree_weights": np.array(tree_weights)}
 
+    def _reweigh(self, data: Workspace, tree: Arrays, pairs: Array) -> tuple[float, Array]:
+        """The tree's pseudo-loss, and the next cycle's weights."""
+        wrong = _wrong_classes(data)
+        shares = cart.probabilities(cart.join([tree]), data.features)[0]
+        margins = shares[~wrong][:, None] - shares
+        loss = (pairs * (1 - margins)).sum() / 2
+        if 0 < loss < 0.5:
+            pairs = self.carry_over(pairs * np.exp(-self._tree_weight(loss) * (1 + margins)), wrong)
+        return loss, pairs / pairs.sum()
+
+    def _tree_weight(self, loss: float) -> float:
+        return self.rate * math.log((1 - loss) / loss) / 2
+
 
 @dataclass(kw_only=True)
 class AdaBoostM2(Boosting):
-    def grow(self, data: Workspace, image_weights: Array, cycle: int) -> Arrays:
-        return grow_tree(
-            data, np.arange(len(data.labels)), data.labels, image_weights, data.classes
-        )
+    def grow(self, data: Workspace, pairs: Array, cycle: int) -> Arrays:
+        return grow_tree(data, np.arange(len(pairs)), data.labels, pairs.sum(axis=1), data.classes)
 
 
 @dataclass(kw_only=True)
 class RusBoost(Boosting):
     """Each tree sees as many images of every class as the rarest has, drawn by weight."""
 
-    def grow(self, data: Workspace, image_weights: Array, cycle: int) -> Arrays:
+    def grow(self, data: Workspace, pairs: Array, cycle: int) -> Arrays:
         rng = np.random.default_rng([self.seed, cycle])
-        size = np.bincount(data.labels).min()
+        image_weights, size = pairs.sum(axis=1), np.bincount(data.labels).min()
         drawn = []
         for label in range(data.classes):
             own = np.flatnonzero(data.labels == label)
@@ -110,3 +120,7 @@ class RusBoost(Boosting):
     def carry_over(self, pairs: Array, wrong: Array) -> Array:
         """One weight an image, spread evenly over its wrong classes."""
         return np.asarray(wrong * pairs.sum(axis=1, keepdims=True))
+
+
+def _wrong_classes(data: Workspace) -> Array:
+    return np.asarray(data.labels[:, None] != np.arange(data.classes))

@@ -36,6 +36,13 @@ class _Options:
         return self.values.index(value)
 
 
+class _Steps(_Options):
+    """An axis of ordered values, evenly spaced."""
+
+    def encode(self, numbers: Array) -> Array:
+        return self.to_unit(numbers)[:, None]
+
+
 class _Range:
     """An axis of real or whole numbers, on a linear or a log scale."""
 
@@ -70,7 +77,7 @@ class _Range:
 
 def _axis(span: Real | Integer | Choice) -> _Options | _Range:
     if isinstance(span, Choice):
-        return _Options(span.values)
+        return _Steps(span.values) if span.ordered else _Options(span.values)
     return _Options((span.low,)) if span.low == span.high else _Range(span)
 
 
