@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from midslice.entries import Choice, Integer
+from midslice.entries import Choice, Integer, Real
 from midslice.learners.catalogue import HEADS, LEARNERS
 
 KNN_OPTIONS = {
@@ -88,16 +88,17 @@ class Head:
         }[name]
 
     def fit(self, X, y, sample_weight=None):
-        generator = torch.Generator().manual_seed(0)
+        rng = np.random.default_rng(0)
         self.layer = layer = torch.nn.Linear(X.shape[1], int(y.max()) + 1)
-        torch.nn.init.xavier_uniform_(layer.weight, generator=generator)
+        glorot = math.sqrt(6 / sum(layer.weight.shape))
+        layer.weight.data[:] = torch.tensor(rng.uniform(-glorot, glorot, layer.weight.shape))
         torch.nn.init.zeros_(layer.bias)
         optimiser = self.optimiser(
             [{"params": [layer.weight], "weight_decay": self.l2}, {"params": [layer.bias]}]
         )
         X, y = torch.tensor(X), torch.tensor(y)
         for _ in range(self.epochs):
-            order = torch.randperm(len(y), generator=generator)
+            order = torch.tensor(rng.permutation(len(y)))
             for rows in order[: len(y) - len(y) % self.batch].split(self.batch):
                 optimiser.zero_grad()
                 losses = torch.nn.functional.cross_entropy(
@@ -179,6 +180,8 @@ def plain_search(name, features, labels, split, evaluations, seed):
 
 
 def _dimension(bounds):
+    if isinstance(bounds, Choice) and bounds.ordered:  # Boosting's rate: the paper has no steps.
+        bounds = Real(min(bounds.values), max(bounds.values), log=True)
     if isinstance(bounds, Choice):
         return skopt.space.Categorical(bounds.values)
     kind = skopt.space.Integer if isinstance(bounds, Integer) else skopt.space.Real

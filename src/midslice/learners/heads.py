@@ -1,22 +1,28 @@
 """A fully connected layer with softmax, trained by one of three optimisers.
 
-With batches this small, autograd and torch.optim take several times longer than the arithmetic,
-so the gradient and the updates are written out. The tests hold them to torch.optim's results.
+With batches this small, calling a library for each step takes several times longer than the
+arithmetic, so an epoch is one compiled loop. The tests hold it to torch.optim's results.
 """
 
-from abc import abstractmethod
+import math
 from dataclasses import dataclass
+from typing import ClassVar
 
-import torch
+import numpy as np
+from numba import njit
 from scipy.special import log_softmax
-from torch import Tensor
 
 from midslice.arrays import Array, Arrays
 from midslice.learners.base import FitFailed, Learner
 from midslice.learners.workspace import Workspace
 
+SGDM, RMSPROP, ADAM = range(3)
 EPSILON = 1e-8
 ADAM_SQUARES_DECAY = 0.999
+# A smaller error moves no weight, and processors are slow on the very smallest floats.
+NEGLIGIBLE_ERROR = 1e-15
+# Rows are padded with zeros to a multiple of this, which compiled loops take in one stride.
+STRIDE = 64
 
 
 @dataclass(kw_only=True)
@@ -27,45 +33,27 @@ class Head(Learner):
     decay: float = 0.9
     """SGDM's momentum, RMSProp's decay of squared gradients, or Adam's decay of gradients."""
     epochs: int = 30
+    optimiser: ClassVar[int]
 
-    @abstractmethod
-    def update(
-        self, layer: Tensor, gradient: Tensor, mean: Tensor, squares: Tensor, step: int
-    ) -> None:
-        """Move the layer in place. `mean` and `squares` are the optimiser's memory, from zero."""
-
-    @torch.inference_mode()
     def learn(self, data: Workspace) -> Arrays:
         count, width = data.features.shape
-        generator = torch.Generator().manual_seed(self.seed)
-        # The bias is the layer's last column, fed by a constant 1 and free of the penalty.
-        inputs = torch.nn.functional.pad(torch.tensor(data.features), (0, 1), value=1)
-        layer = torch.zeros(data.classes, width + 1)
-        layer[:, :-1] = torch.nn.init.xavier_uniform_(
-            torch.empty(data.classes, width), generator=generator
-        )
-        penalty = torch.full_like(layer, self.l2)
-        penalty[:, -1] = 0
+        rng = np.random.default_rng(self.seed)
+        # The bias is the column after the features, fed by a constant 1 and free of the penalty.
+        inputs = data.shared("inputs", lambda: _with_bias(data.features))
+        layer, penalty, mean, squares = np.zeros((4, data.classes, inputs.shape[1]), np.float32)
+        glorot = math.sqrt(6 / (data.classes + width))
+        layer[:, :width] = rng.uniform(-glorot, glorot, (data.classes, width))
+        penalty[:, :width] = self.l2
         batch = min(self.batch, count)
-        weights = torch.tensor(data.weights / batch, dtype=torch.float32)[:, None]
-        targets = torch.eye(data.classes)[torch.tensor(data.labels)] * weights
-        gradient, mean, squares = torch.zeros(3, *layer.shape)
-        columns, step = layer.T, 0
-        for _ in range(self.epochs):
+        images = inputs, data.labels, data.weights / batch
+        optimiser = self.optimiser, float(self.rate), float(self.decay), mean, squares
+        for epoch in range(self.epochs):
             # The last, partial batch is dropped.
-            order = torch.randperm(count, generator=generator)[: count - count % batch]
-            batches = (
-                whole.index_select(0, order).view(-1, batch, whole.shape[1])
-                for whole in (inputs, weights, targets)
-            )
-            for features, weight, target in zip(*batches, strict=True):
-                step += 1
-                errors = torch.mm(features, columns).softmax(1).mul_(weight).sub_(target)
-                torch.mul(layer, penalty, out=gradient).addmm_(errors.T, features)
-                self.update(layer, gradient, mean, squares, step)
-            if not layer.isfinite().all():
+            batches = rng.permutation(count)[: count - count % batch].reshape(-1, batch)
+            _train(layer, penalty, images, batches, epoch * len(batches), optimiser)
+            if not np.isfinite(layer).all():
                 raise FitFailed("the training diverged")
-        return {"coefficients": layer[:, :-1].numpy(), "intercepts": layer[:, -1].numpy()}
+        return {"coefficients": layer[:, :width], "intercepts": layer[:, width]}
 
     def apply(self, state: Arrays, features: Array) -> Array:
         """Log probabilities."""
@@ -76,30 +64,92 @@ class Head(Learner):
 
 @dataclass(kw_only=True)
 class Sgdm(Head):
-    def update(
-        self, layer: Tensor, gradient: Tensor, mean: Tensor, squares: Tensor, step: int
-    ) -> None:
-        torch.add(gradient, mean, alpha=self.decay, out=mean)
-        layer.sub_(mean, alpha=self.rate)
+    optimiser = SGDM
 
 
 @dataclass(kw_only=True)
 class RmsProp(Head):
-    def update(
-        self, layer: Tensor, gradient: Tensor, mean: Tensor, squares: Tensor, step: int
-    ) -> None:
-        squares.lerp_(gradient * gradient, 1 - self.decay)
-        layer.addcdiv_(gradient, squares.sqrt().add_(EPSILON), value=-self.rate)
+    optimiser = RMSPROP
 
 
 @dataclass(kw_only=True)
 class Adam(Head):
-    def update(
-        self, layer: Tensor, gradient: Tensor, mean: Tensor, squares: Tensor, step: int
-    ) -> None:
-        mean.lerp_(gradient, 1 - self.decay)
-        squares.lerp_(gradient * gradient, 1 - ADAM_SQUARES_DECAY)
+    optimiser = ADAM
+
+
+Optimiser = tuple[int, float, float, Array, Array]
+"""Its kind, rate and decay, and its memory: the running mean and squares of the gradient."""
+
+
+def _with_bias(features: Array) -> Array:
+    width = features.shape[1]
+    inputs = np.pad(features, ((0, 0), (0, STRIDE - width % STRIDE)))
+    inputs[:, width] = 1
+    return inputs
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _train(
+    layer: Array,
+    penalty: Array,
+    images: tuple[Array, Array, Array],
+    batches: Array,
+    steps_done: int,
+    optimiser: Optimiser,
+) -> None:
+    """One step for each batch, in place. `images` holds the inputs, labels and weights."""
+    inputs, labels, weights = images
+    classes, width = layer.shape
+    gradient, logits = np.empty_like(layer), np.empty(classes, np.float32)
+    for step, batch in enumerate(batches, steps_done + 1):
+        for k in range(classes):
+            for j in range(width):
+                gradient[k, j] = penalty[k, j] * layer[k, j]
+        for i in batch:
+            for k in range(classes):
+                logit = np.float32(0)
+                for j in range(width):
+                    logit += layer[k, j] * inputs[i, j]
+                logits[k] = logit
+            probabilities = _softmax(logits)
+            for k in range(classes):
+                error = np.float32(weights[i] * (probabilities[k] - (k == labels[i])))
+                if abs(error) < NEGLIGIBLE_ERROR:
+                    continue
+                for j in range(width):
+                    gradient[k, j] += error * inputs[i, j]
+        _update(layer.ravel(), gradient.ravel(), step, optimiser)
+
+
+@njit(cache=True, error_model="numpy")
+def _softmax(values: Array) -> Array:
+    """In place."""
+    highest, total = values.max(), np.float32(0)
+    for k in range(len(values)):
+        values[k] = math.exp(values[k] - highest)
+        total += values[k]
+    for k in range(len(values)):
+        values[k] /= total
+    return values
+
+
+@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+def _update(layer: Array, gradient: Array, step: int, optimiser: Optimiser) -> None:
+    kind, rate, decay, mean, squares = optimiser
+    mean, squares, single = mean.ravel(), squares.ravel(), np.float32
+    if kind == SGDM:
+        for j in range(len(layer)):
+            mean[j] = single(decay) * mean[j] + gradient[j]
+            layer[j] -= single(rate) * mean[j]
+    elif kind == RMSPROP:
+        for j in range(len(layer)):
+            squares[j] += single(1 - decay) * (gradient[j] ** 2 - squares[j])
+            layer[j] -= single(rate) * gradient[j] / (np.sqrt(squares[j]) + single(EPSILON))
+    else:
         # Both averages start from zero, and are corrected for it.
-        correction = (1 - ADAM_SQUARES_DECAY**step) ** 0.5
-        rate = self.rate * correction / (1 - self.decay**step)
-        layer.addcdiv_(mean, squares.sqrt().add_(EPSILON * correction), value=-rate)
+        correction = math.sqrt(1 - ADAM_SQUARES_DECAY**step)
+        size, epsilon = single(rate * correction / (1 - decay**step)), single(EPSILON * correction)
+        for j in range(len(layer)):
+            mean[j] += single(1 - decay) * (gradient[j] - mean[j])
+            squares[j] += single(1 - ADAM_SQUARES_DECAY) * (gradient[j] ** 2 - squares[j])
+            layer[j] -= size * mean[j] / (np.sqrt(squares[j]) + epsilon)
