@@ -1,6 +1,7 @@
 """Nearest neighbours. Each class's neighbours are sorted once, and serve every count and coding."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import ClassVar
 
 import numpy as np
@@ -62,20 +63,25 @@ class Knn(Learner):
     def _scores(self, by_class: Neighbours) -> Array:
         sides = problems(self.coding, len(by_class))
         nearest = [(d[:, : self.neighbours], w[:, : self.neighbours]) for d, w in by_class]
-        return decode_probabilities(sides, [self._shares(nearest, problem) for problem in sides])
+        # Problems between the same classes, as in one_vs_all, have the same voters.
+        voters = cache(partial(self._voters, nearest))
+        shares = []
+        for problem in sides:
+            labels, votes = voters(tuple(np.flatnonzero(problem != LEFT_OUT)))
+            side = problem[labels]
+            totals = np.stack([(votes * (side == s)).sum(axis=1) for s in range(sides.max() + 1)])
+            shares.append((totals / totals.sum(axis=0)).T)
+        return decode_probabilities(sides, shares)
 
-    def _shares(self, nearest: Neighbours, sides: Array) -> Array:
-        """Each side's share of the votes in one problem."""
-        classes = np.flatnonzero(sides != LEFT_OUT)
+    def _voters(self, nearest: Neighbours, classes: tuple[int, ...]) -> tuple[Array, Array]:
+        """The labels and votes of each query's nearest images among these classes."""
         distances = np.hstack([nearest[label][0] for label in classes])
         weights = np.hstack([nearest[label][1] for label in classes])
-        side = np.repeat(sides[classes], [nearest[label][0].shape[1] for label in classes])
+        labels = np.repeat(classes, [nearest[label][0].shape[1] for label in classes])
         # A stable sort merges sorted runs quickly, and breaks ties alike on every processor.
         chosen = distances.argsort(axis=1, kind="stable")[:, : self.neighbours]
         votes = self.votes(*(np.take_along_axis(a, chosen, 1) for a in (distances, weights)))
-        side = side[chosen]
-        totals = np.stack([(votes * (side == s)).sum(axis=1) for s in range(sides.max() + 1)], 1)
-        return np.asarray(totals / totals.sum(axis=1, keepdims=True))
+        return labels[chosen], votes
 
 
 @dataclass(kw_only=True)
