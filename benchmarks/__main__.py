@@ -8,7 +8,7 @@ from midslice.parallel import use_one_thread
 
 BENCHMARKS = (
     *("conversion", "cold_start", "long_stacks", "scale"),
-    *("imaging", "features", "prediction", "searches", "reducers"),
+    *("imaging", "features", "prediction", "searches", "reducers", "grid"),
     *("fine_tuning", "textures", "fuzzy_training"),
 )
 NEED_REAL_DATA = {"imaging", "features"}
