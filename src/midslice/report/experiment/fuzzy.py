@@ -9,7 +9,18 @@ from matplotlib.ticker import MaxNLocator
 from midslice.evaluation.predictions import Predictions
 from midslice.evaluation.statistics import allowing_for_their_number, z_test
 from midslice.report.experiment.contents import NetworkRow
-from midslice.report.parts import COLOURS, INK, Cell, Figure, Part, Section, Share, Table, drawing
+from midslice.report.parts import (
+    COLOURS,
+    INK,
+    Cell,
+    Compound,
+    Figure,
+    Part,
+    Section,
+    Share,
+    Table,
+    drawing,
+)
 from midslice.report.words import DIFFERENCE_COLUMNS, difference_cells
 from midslice.training.fuzzy.inference import System, membership
 from midslice.training.fuzzy.records import FuzzyDetails
@@ -52,6 +63,7 @@ def _scores(rows: Sequence[NetworkRow]) -> Table:
     cells: list[list[Cell]] = []
     for row in rows:
         accuracy = row.repeats.values("accuracy")
+        tried = float(np.mean([len(found.trials) for found in row.predictions]))
         cells.append(
             [
                 row.learner,
@@ -59,7 +71,7 @@ def _scores(rows: Sequence[NetworkRow]) -> Table:
                 row.repeats.estimate("accuracy"),
                 float(np.std(accuracy, ddof=1)) if len(accuracy) > 1 else None,
                 row.repeats.mean("kappa"),
-                float(np.mean([len(found.trials) for found in row.predictions])),
+                Compound(f"{tried:.1f}", {"": tried}),
                 round(np.mean([_details(found)["parameters"] for found in row.predictions])),
             ]
         )

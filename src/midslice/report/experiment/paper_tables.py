@@ -71,7 +71,8 @@ def section(board: Leaderboard, asked: Grid) -> Section | None:
     if protocol == "paper":
         text = (
             "As in the paper, each cell's learner is chosen by its mean test score. The paper's "
-            "own value, for its 515 patients, is in brackets. None estimates a new patient's."
+            "own value, for its 515 patients, is in brackets. Both rest on copies of test images "
+            "in training, so neither says how well a new patient's slices would be classified."
         )
     parts: list[Part] = [f"The tables and figures are numbered as by {SLICE_PAPER}. {text}"]
     parts += [*_boxes(grid), _lengths(grid)]
@@ -109,7 +110,7 @@ def _winners(grid: _Cells, family: str, metric: str) -> Table:
         values: dict[str, Plain] = {"": mean, "learner": row.learner}
         if published and grid.protocol == "paper":
             score, learner = published.split()
-            text += f" ({published})"
+            text += " " + f"({published})".replace(" ", "\xa0")
             values |= {"published": float(score), "published learner": learner}
         return Compound(text, values)
 
@@ -128,7 +129,7 @@ def _spread(
         means = [mean for (b, r), (_, mean) in best.items() if b in backbones and r in reducers]
         if means:
             spread = {"lowest": min(means), "highest": max(means), "mean": float(np.mean(means))}
-            cells.append(Compound(" / ".join(f"{v:.3f}" for v in spread.values()), {**spread}))
+            cells.append(Compound("/".join(f"{v:.3f}" for v in spread.values()), {**spread}))
     return cells
 
 
