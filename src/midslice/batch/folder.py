@@ -1,6 +1,5 @@
 """The output folder of a command. Only what midslice can prove that it wrote is ever replaced."""
 
-import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,10 +18,11 @@ from midslice.files import (
     read_json,
     remove,
     remove_files,
+    replacing,
     write_whole,
 )
 from midslice.locks import locked
-from midslice.tables import table_bytes
+from midslice.tables import write_rows
 
 LOCK = Path(PROGRESS, "lock")
 DIGESTS = Path(PROGRESS, "tables.json")
@@ -70,12 +70,12 @@ class OutputFolder:
     def entry(self, key: str) -> Path:
         return self.path / PROGRESS / f"{key}.json"
 
-    def sweep(self, entries: Collection[Path] = ()) -> None:
+    def sweep(self, keys: Collection[str] = ()) -> None:
         """Remove all other entries of the journal, and the files that only they wrote."""
-        stale = set(_entries(self.path)).difference(entries)
+        stale = [entry for entry in _entries(self.path) if entry.stem not in keys]
         unwanted = {name for entry in stale for name in _wrote(entry)}
-        for entry in entries if unwanted else ():
-            unwanted.difference_update(_wrote(entry))
+        for key in keys if unwanted else ():
+            unwanted.difference_update(_wrote(self.entry(key)))
         remove_written(self.path, unwanted)
         for entry in stale:
             entry.unlink()
@@ -88,13 +88,13 @@ class OutputFolder:
         self, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
     ) -> None:
         stamped = ({**row, "midslice_version": __version__} for row in rows)
-        content = table_bytes([*columns, "midslice_version"], stamped)
-        self._keep_if_edited(name)
-        # The old digest stays valid, in case this run is killed before the table is replaced.
-        digests = [*self._digests.get(name, [])[-1:], hashlib.sha256(content).hexdigest()]
-        self._digests[name] = digests
-        write_whole(self.path / DIGESTS, json_bytes(self._digests))
-        write_whole(self.path / name, content)
+        with replacing(self.path / name) as partial:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                write_rows(file, [*columns, "midslice_version"], stamped)
+            self._keep_if_edited(name)
+            # The old digest stays valid, in case this run is killed before the table is replaced.
+            self._digests[name] = [*self._digests.get(name, [])[-1:], file_digest(partial)]
+            write_whole(self.path / DIGESTS, json_bytes(self._digests))
 
     def drop_tables_but(self, names: Iterable[str]) -> None:
         for name in {*self._digests, *TABLES_OF_PICKS} - set(names):

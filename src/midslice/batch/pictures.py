@@ -42,8 +42,8 @@ def classify_pictures(
 
     rows = [row for entry in entries for row in found[entry]]
     folder.write_table(TABLE, list(Classification.__annotations__), rows)
-    folder.sweep(entries)
-    return Prediction(folder.path / TABLE, rows, model.saved.title, notes=folder.notes)
+    folder.sweep({entry.stem for entry in entries})
+    return Prediction(folder.path / TABLE, rows.__iter__, model.saved.title, notes=folder.notes)
 
 
 def _classified(model: Model, paths: list[Path]) -> list[Classification]:

@@ -1,7 +1,9 @@
 """What `predict` returns."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +19,8 @@ class Prediction:
 
     table: Path
     """selections.csv, or predictions.csv for pictures."""
-    rows: list[Any]
-    """The table's rows, as dictionaries."""
+    each_row: Callable[[], Iterator[Any]]
+    """Call it for the table's rows one at a time, which takes less memory than `rows`."""
     method: str
     """How the picks were made, in words."""
     studies: list[StudySummary] = field(default_factory=list)
@@ -28,10 +30,15 @@ class Prediction:
     notes: list[str] = field(default_factory=list)
     """What else the run has to say, such as labels that it could not use."""
 
-    @property
+    @cached_property
+    def rows(self) -> list[Any]:
+        """The table's rows, as dictionaries."""
+        return list(self.each_row())
+
+    @cached_property
     def statuses(self) -> Counter[str]:
         """How many rows have each status."""
-        return Counter(row["status"] for row in self.rows)
+        return Counter(row["status"] for row in self.each_row())
 
     def to_frame(self) -> "pd.DataFrame":
         """The table, with one row per study and level, or per picture."""

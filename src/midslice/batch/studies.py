@@ -1,18 +1,20 @@
 """Pick every study's slices, and write the tables, the review page and the exports."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
 from pathlib import Path
 
+from midslice.batch.finished import Finished, selections
 from midslice.batch.folder import OutputFolder
 from midslice.batch.journal import StudyEntry
 from midslice.batch.result import Prediction
-from midslice.batch.study import Finished, StudyWork
-from midslice.batch.summary import StudySummary, summarise
+from midslice.batch.study import StudyWork
+from midslice.batch.summary import StudySummary
 from midslice.batch.workers import feeding_a_gpu
 from midslice.errors import InputError, listed
+from midslice.export.catalogue import Export
 from midslice.files import read_json
 from midslice.labels.matching import LabelledStudy
 from midslice.labels.studies import read_label_file
@@ -25,7 +27,6 @@ from midslice.progress import shown_map
 from midslice.scans.find import IndexedStudy, index_studies
 from midslice.scans.pseudonyms import is_among
 
-NOT_EXPORTED = "Not exported"
 PAGE = "review.html"
 
 
@@ -61,16 +62,18 @@ def pick_studies(
         work = replace(work, known=found)
     finished = list(shown_map(work, studies, workers=workers, title="Studies"))
 
-    problems = [_note_failed_exports(study) for study in finished]
-    summaries = [summarise(study) for study in finished]
-    _write_tables(folder, finished, summaries, bool(labels))
+    _write_tables(folder, finished, bool(labels))
     if work.review:
-        _write_page(finished, folder.path, f"Picked by {picker.title}.")
-    folder.sweep([study.entry for study in finished])
-    notes += folder.notes
-    rows = [row for study in finished for row in study.rows]
-    table = folder.path / "selections.csv"
-    return Prediction(table, rows, picker.title, summaries, [*filter(None, problems)], notes)
+        _write_page(folder, finished, f"Picked by {picker.title}.")
+    folder.sweep({study.entry for study in finished})
+    return Prediction(
+        folder.path / "selections.csv",
+        partial(selections, finished),
+        picker.title,
+        [study.summary for study in finished],
+        [study.failed_exports for study in finished if study.failed_exports],
+        notes + folder.notes,
+    )
 
 
 def _labels(
@@ -108,50 +111,45 @@ def _drop_page(out: Path) -> None:
     (out / PAGE).unlink(missing_ok=True)
 
 
-def _entry(study: Finished) -> StudyEntry:
+def _entry(folder: OutputFolder, study: Finished) -> StudyEntry:
     """Read again when it is needed, so that memory does not grow with the number of files."""
-    return StudyEntry.model_validate(read_json(study.entry))
+    return StudyEntry.model_validate(read_json(folder.entry(study.entry)))
 
 
-def _write_page(finished: Iterable[Finished], out: Path, heading: str) -> None:
+def _write_page(folder: OutputFolder, finished: Iterable[Finished], heading: str) -> None:
     from midslice.review.cards import Card
     from midslice.review.page import write_page
 
-    written = filter(None, (_entry(study).card for study in finished))
-    write_page((Card.model_validate(card.content) for card in written), out, heading)
+    written = filter(None, (_entry(folder, study).card for study in finished))
+    write_page((Card.model_validate(card.content) for card in written), folder.path, heading)
 
 
-def _note_failed_exports(study: Finished) -> str:
-    exports = study.exports.items()
-    note = " ".join(f"{NOT_EXPORTED} as {name}: {e.problem}" for name, e in exports if e.problem)
-    for row in study.rows if note else ():
-        row["notes"] = f"{row['notes']} {note}".strip()
-    return note and f"{study.rows[0]['study']}: {note}"
+def _write_tables(folder: OutputFolder, finished: list[Finished], reviewed: bool) -> None:
+    def manifest(name: Export) -> Iterator[Mapping[str, object]]:
+        return (row for study in finished for row in study.rows.manifests[name])
 
-
-def _write_tables(
-    folder: OutputFolder, finished: list[Finished], summaries: list[StudySummary], reviewed: bool
-) -> None:
     tables: dict[str, tuple[Sequence[str], Iterable[Mapping[str, object]]]] = {}
     for name in folder.run.exports:
-        if rows := [row for study in finished for row in study.exports[name].content]:
-            tables[f"{name}/manifest.csv"] = [*{key: None for row in rows for key in row}], rows
+        if columns := [*{key: None for row in manifest(name) for key in row}]:
+            tables[f"{name}/manifest.csv"] = columns, manifest(name)
     tables["skipped.csv"] = (
         ("study", "path", "reason"),
         (
-            {"study": study.rows[0]["study"], "path": path, "reason": reason}
+            {"study": study.summary.study, "path": path, "reason": reason}
             for study in finished
-            for path, reason in _entry(study).skipped
+            for path, reason in _entry(folder, study).skipped
         ),
     )
-    if discs := [row._asdict() for study in finished for row in study.discs]:
+    if any(study.has_discs for study in finished):
+        discs = (row._asdict() for study in finished for row in study.rows.discs)
         tables["discs.csv"] = DiscRow._fields, discs
-    tables["studies.csv"] = StudySummary._fields, (summary._asdict() for summary in summaries)
+    tables["studies.csv"] = StudySummary._fields, (study.summary._asdict() for study in finished)
     columns = list(SelectionRow.__annotations__)
     if reviewed:
-        tables["automatic.csv"] = columns, (row for study in finished for row in study.automatic)
+        automatic = (row for study in finished for row in study.rows.automatic)
+        tables["automatic.csv"] = columns, automatic
     # Last, since other programs take it to mean that the run has ended.
-    tables["selections.csv"] = columns, (row for study in finished for row in study.rows)
+    tables["selections.csv"] = columns, selections(finished)
     folder.drop_tables_but(tables)
     for file, table in tables.items():
         folder.write_table(file, *table)

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from midslice.batch.finished import Finished, StudyRows
 from midslice.batch.folder import SCRATCH, OutputFolder, remove_written
 from midslice.batch.journal import StudyEntry, Written, key_of_files, recall
+from midslice.batch.summary import summarise
 from midslice.errors import InputError
 from midslice.export.catalogue import Export, export_study
 from midslice.files import json_bytes, key_of, remove, write_whole
@@ -13,25 +15,13 @@ from midslice.labels.matching import LabelledStudy
 from midslice.prediction.findings import Findings
 from midslice.prediction.picker import Picker, Prepared
 from midslice.prediction.reviewed import with_labels
-from midslice.prediction.rows import DiscRow, SelectionRow, disc_rows
+from midslice.prediction.rows import disc_rows
 from midslice.prediction.study import StudyPicks
 from midslice.scans.choose import skipped_files
 from midslice.scans.find import IndexedStudy
 from midslice.scans.readers.archives import source_file
 
-
-@dataclass(frozen=True)
-class Finished:
-    """All that the run's tables need of a study."""
-
-    entry: Path
-    rows: list[SelectionRow]
-    automatic: list[SelectionRow]
-    """The method's own picks, before any reviewed label."""
-    discs: list[DiscRow]
-    unread_files: int
-    exports: dict[Export, Written]
-    readable: bool
+NOT_EXPORTED = "Not exported"
 
 
 @dataclass(frozen=True)
@@ -77,18 +67,25 @@ class StudyWork:
             write_whole(path, json_bytes(entry.model_dump(mode="json")))
             remove_written(self.folder.path, set(earlier.wrote if earlier else ()) - {*entry.wrote})
 
-        rows, automatic = final.rows, result.rows
+        rows = final.rows
+        automatic = rows if final is result else result.rows
         for row in (*rows, *automatic):
             row["in_training"] = in_training
-        looked = result.sagittal and self.picker.method != "geometry"
+        problems = {name: one.problem for name, one in entry.exports.items() if one.problem}
+        note = " ".join(f"{NOT_EXPORTED} as {name}: {why}" for name, why in problems.items())
+        for row in rows if note else ():
+            row["notes"] = f"{row['notes']} {note}".strip()
+        discs = []
+        if result.sagittal and self.picker.method != "geometry":
+            discs = disc_rows(study, result.spine, result.movement, result.saw_sagittal)
+        manifests = {name: written.content for name, written in entry.exports.items()}
+        unread = sum(file.unread for file in study.skipped)
         return Finished(
-            path,
-            rows,
-            automatic if final is not result else rows,
-            disc_rows(study, result.spine, result.movement, result.saw_sagittal) if looked else [],
-            sum(file.unread for file in study.skipped),
-            entry.exports,
-            readable=not study.problem,
+            path.stem,
+            summarise(rows, unread, readable=not study.problem),
+            note and f"{study.name}: {note}",
+            bool(discs),
+            StudyRows(rows, automatic, discs, manifests).packed(),
         )
 
     def prepare(self, indexed: IndexedStudy) -> Prepared | None:

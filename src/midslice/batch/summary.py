@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from midslice.batch.study import Finished
+from midslice.prediction.rows import SelectionRow
 
 
 class StudySummary(NamedTuple):
@@ -15,28 +15,28 @@ class StudySummary(NamedTuple):
     unread_files: int
 
 
-def summarise(study: Finished) -> StudySummary:
-    picked = [row for row in study.rows if row["status"] in ("selected", "uncertain")]
+def summarise(rows: list[SelectionRow], unread_files: int, readable: bool) -> StudySummary:
+    picked = [row for row in rows if row["status"] in ("selected", "uncertain")]
     doubted = [
         row
-        for row in study.rows
+        for row in rows
         if row["status"] == "uncertain" or (row["status"] == "not_covered" and row["doubt"])
     ]
-    failed = [row for row in study.rows if row["status"] == "failed"]
+    failed = [row for row in rows if row["status"] == "failed"]
     summary = StudySummary(
-        study.rows[0]["study"],
-        study.rows[0]["pseudonym"],
+        rows[0]["study"],
+        rows[0]["pseudonym"],
         "picked",
         len(picked),
         len(doubted),
         "",
-        study.unread_files,
+        unread_files,
     )
     if failed:
-        outcome: Literal["failed", "unreadable"] = "failed" if study.readable else "unreadable"
+        outcome: Literal["failed", "unreadable"] = "failed" if readable else "unreadable"
         return summary._replace(outcome=outcome, reason=failed[0]["reason"])
     if not picked:
-        return summary._replace(outcome="declined", reason=study.rows[-1]["reason"])
+        return summary._replace(outcome="declined", reason=rows[-1]["reason"])
     if doubted:
         return summary._replace(outcome="for_review", reason=doubted[0]["reason"])
     return summary

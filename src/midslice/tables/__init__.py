@@ -3,7 +3,7 @@
 from midslice.tables.cells import MISSING, as_cell, whole_number
 from midslice.tables.reading import TableRow, read_table
 from midslice.tables.sheets import read_lines
-from midslice.tables.writing import table_bytes, write_table
+from midslice.tables.writing import table_bytes, write_rows, write_table
 
 __all__ = [
     "MISSING",
@@ -13,5 +13,6 @@ __all__ = [
     "read_table",
     "table_bytes",
     "whole_number",
+    "write_rows",
     "write_table",
 ]

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from midslice.files import write_whole
 from midslice.tables.cells import as_cell
@@ -18,11 +19,17 @@ def write_table(
 def table_bytes(
     columns: Sequence[str], rows: Iterable[Mapping[str, object] | Sequence[object]]
 ) -> bytes:
-    """CSV in which no text is a formula. None and missing keys give empty cells."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    write_rows(text, columns, rows)
+    return text.getvalue().encode()
+
+
+def write_rows(
+    file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object] | Sequence[object]]
+) -> None:
+    """CSV in which no text is a formula. None and missing keys give empty cells."""
+    writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(as_cell, columns))
     for row in rows:
         values = [row.get(name) for name in columns] if isinstance(row, Mapping) else row
         writer.writerow(map(as_cell, values))
-    return text.getvalue().encode()

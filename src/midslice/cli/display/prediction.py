@@ -18,15 +18,20 @@ def show_prediction(done: Prediction) -> None:
             f"{outcomes['failed'] + outcomes['unreadable']} failed."
         )
     say(f"{'Discs' if done.studies else 'Pictures'}: {counts}.")
-    by_geometry = {row["study"] for row in done.rows if row.get("method") == "geometry"}
+    by_geometry, reviewed = set(), 0
+    causes: dict[str, dict[str, None]] = {"unfamiliar": {}, "failed": {}}
+    for row in done.each_row():
+        if row.get("method") == "geometry":
+            by_geometry.add(row["study"])
+        reviewed += row.get("method") == "reviewed"
+        if row["status"] in causes:
+            causes[row["status"]][f"{row.get('study') or row['file']}: {row['reason']}"] = None
     if by_geometry:
         say(f"Studies picked by geometry alone, whose levels need review: {len(by_geometry)}.")
-    if reviewed := sum(row.get("method") == "reviewed" for row in done.rows):
+    if reviewed:
         say(f"Discs with reviewed labels: {reviewed}.")
-    for status in ("unfamiliar", "failed"):
-        rows = [row for row in done.rows if row["status"] == status]
-        causes = {f"{row.get('study') or row['file']}: {row['reason']}": None for row in rows}
-        show_list(f"{status.capitalize()}:", list(causes))
+    for status, lines in causes.items():
+        show_list(f"{status.capitalize()}:", list(lines))
     unread = [f"{one.study}: {one.unread_files}" for one in done.studies if one.unread_files]
     show_list("Files that look like scans but could not be read (see skipped.csv):", unread)
     show_list("Exports that failed:", done.failed_exports)
