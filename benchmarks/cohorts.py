@@ -4,11 +4,6 @@ from collections.abc import Callable
 from itertools import count, islice
 from pathlib import Path
 
-import imagecodecs
-import pydicom
-from pydicom.encaps import encapsulate
-from pydicom.uid import JPEG2000Lossless, RLELossless
-
 from midslice.phantom.cohort import write_patient
 from midslice.phantom.patient import Quirk, SyntheticPatient, draw_patient
 from midslice.phantom.truth import write_labels
@@ -26,18 +21,3 @@ def write_matching(root: Path, patients: int, wanted: Callable[[SyntheticPatient
 def has_about_100_files(patient: SyntheticPatient) -> bool:
     # T1 and T2 of each, with a localiser and its position display.
     return 85 <= 2 * len(patient.cuts) + 2 * len(patient.sagittal_cuts) + 5 <= 115
-
-
-def compress(root: Path, syntax: str) -> None:
-    for path in root.rglob("*.ima"):
-        dataset = pydicom.dcmread(path)
-        if syntax == RLELossless:
-            dataset.compress(RLELossless, generate_instance_uid=False)
-        else:
-            stream = imagecodecs.jpeg2k_encode(
-                dataset.pixel_array, codecformat="j2k", bitspersample=12, reversible=True
-            )
-            dataset.PixelData = encapsulate([stream])
-            dataset["PixelData"].VR = "OB"
-            dataset.file_meta.TransferSyntaxUID = JPEG2000Lossless
-        dataset.save_as(path)

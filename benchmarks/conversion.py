@@ -13,9 +13,10 @@ import numpy as np
 from pydicom.uid import JPEG2000Lossless, RLELossless
 
 import midslice
-from benchmarks.cohorts import compress, has_about_100_files, write_matching
+from benchmarks.cohorts import has_about_100_files, write_matching
 from benchmarks.row import Row, timed, used_by
 from midslice.arrays import Array
+from tests.support.dicom_files import compress
 from tests.support.projects import read_rows
 
 PATIENTS, REPEATS = 6, 2

@@ -10,9 +10,11 @@ import numpy as np
 import pydicom
 import pytest
 from PIL import Image
+from pydicom.uid import JPEG2000Lossless
 
 import midslice
 from midslice.phantom.cohort import write_cohort
+from tests.support.dicom_files import compress
 from tests.support.projects import made_once, read_rows, run
 
 
@@ -139,6 +141,19 @@ def test_damage_at_a_disc_shows_in_that_pick_alone(copy, damage):
     assert (picks["L4/L5"].status, picks["L4/L5"].doubt) == ("uncertain", "damage")
     assert str(copy) not in picks["L4/L5"].reason
     assert picks["L5/S1"].status == "selected"
+
+
+def test_jpeg_2000_at_reduced_size_gives_the_same_picks_and_shows_a_blank_image(copy):
+    repaint([picks_of(copy)["L4/L5"].pair.t1.path], lambda _, pixels: 0 * pixels)
+    whole = picks_of(copy)
+    compress(copy, JPEG2000Lossless)
+
+    reduced = picks_of(copy)
+
+    assert [(p.slice, p.status) for p in reduced] == [(p.slice, p.status) for p in whole]
+    assert reduced["L4/L5"].doubt == "damage"
+    assert reduced.movement.agrees
+    assert reduced.movement.shift == pytest.approx(whole.movement.shift, abs=0.3)
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,11 @@
 import hashlib
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, dcmread
-from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage
+from pydicom.encaps import encapsulate
+from pydicom.uid import ExplicitVRLittleEndian, JPEG2000Lossless, MRImageStorage, RLELossless
 
 STEP_MM = 4.4
 DISC_DISTANCE_MM = 36.0
@@ -152,3 +154,19 @@ def edit(paths, **tags):
 def shifted(places, mm):
     """Towards the head."""
     return [(centre + np.array([0, 0, mm]), *axes) for centre, *axes in places]
+
+
+def compress(root, syntax):
+    """A phantom's files, in place, as RLE or as JPEG 2000."""
+    for path in root.rglob("*.ima"):
+        dataset = dcmread(path)
+        if syntax == RLELossless:
+            dataset.compress(RLELossless, generate_instance_uid=False)
+        else:
+            stream = imagecodecs.jpeg2k_encode(
+                dataset.pixel_array, codecformat="j2k", bitspersample=12, reversible=True
+            )
+            dataset.PixelData = encapsulate([stream])
+            dataset["PixelData"].VR = "OB"
+            dataset.file_meta.TransferSyntaxUID = JPEG2000Lossless
+        dataset.save_as(path)

@@ -17,18 +17,20 @@ from midslice.imaging.plane import Geometry, Plane, Vector, as_vector
 
 Slice = TypeVar("Slice", bound=Geometry)
 
-# Neither the finder nor the search for movement needs finer pixels.
-COARSEST_MM = 1.25
+# The coarsest pixels that will do. The finder sees the sagittal slices, and only the search for
+# movement the axial ones.
+SAGITTAL_MM, AXIAL_MM = 1.25, 1.5
 
 
 def locate_discs(
     axial: Sequence[Slice],
     sagittal: Sequence[Sequence[Slice]],
-    load: Callable[[Slice], Plane],
+    load: Callable[[Slice, float], Plane],
     weights: Path | None = None,
 ) -> tuple[Spine, Movement] | None:
-    """None if no lumbar spine is seen. Only the few slices that are needed are loaded."""
-    spine = find_discs([[partial(load, one) for one in series] for series in sagittal], weights)
+    """None if no lumbar spine is seen. Only a few slices are loaded, each with a pixel size."""
+    loaders = [[partial(load, one, SAGITTAL_MM) for one in series] for series in sagittal]
+    spine = find_discs(loaders, weights)
     if spine is None:
         return None
 
@@ -51,17 +53,19 @@ def _measure(
     axial: Sequence[Slice],
     sagittal: Sequence[Slice],
     centres: Sequence[Vector],
-    load: Callable[[Slice], Plane],
+    load: Callable[[Slice, float], Plane],
     guess: Array,
 ) -> Movement:
     """The movement, from the slices that cross at the discs if the patient shifted by `guess`."""
 
-    def planes(slices: Sequence[Slice], chosen: list[int]) -> list[Plane]:
-        loaded = (attempt(load, slices[number]) for number in chosen)
+    def planes(slices: Sequence[Slice], chosen: list[int], mm: float) -> list[Plane]:
+        loaded = (attempt(load, slices[number], mm) for number in chosen)
         return [plane for plane in loaded if isinstance(plane, Plane)]
 
     rows, _ = slices_to_compare(axial, sagittal, [as_vector(centre + guess) for centre in centres])
     _, sides = slices_to_compare(axial, sagittal, centres)
-    shifted = [replace(p, origin=as_vector(p.origin + guess)) for p in planes(sagittal, sides)]
-    rest = measure_movement(planes(axial, rows), shifted)
+    shifted = [
+        replace(p, origin=as_vector(p.origin + guess)) for p in planes(sagittal, sides, SAGITTAL_MM)
+    ]
+    rest = measure_movement(planes(axial, rows, AXIAL_MM), shifted)
     return replace(rest, shift=as_vector(rest.shift + guess), pivot=as_vector(rest.pivot - guess))

@@ -74,7 +74,9 @@ class Movement:
         return replace(spine, discs=discs, other=other or spine.other)
 
     def _turn(self, vector: Array) -> Array:
-        return np.asarray(vector + np.cross(np.radians(self.rotation), vector))
+        x, y, z = np.radians(self.rotation)
+        # A cross product, as a matrix: np.cross takes ten times as long.
+        return np.asarray(vector + np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) @ vector)
 
 
 def slices_to_compare(

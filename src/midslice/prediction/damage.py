@@ -40,7 +40,7 @@ def _undecodable(result: StudyPicks, axial: Axial, picks: Sequence[Pick]) -> lis
         pair = axial.slices[row]
         beside = [axial.slices[other].shown for other in result.around(row, 1)]
         for image in {*pair.images.values(), *beside}:
-            plane = attempt(result.load.coarse, image)
+            plane = attempt(result.load.glance, image)
             if isinstance(plane, Plane) and np.ptp(plane.pixels) == 0:
                 reasons[image] = "the image is blank"
     reasons |= {image: error.cause for image, error in result.load.failures.items()}

@@ -1,10 +1,13 @@
 """One study's pixels, each image decoded once."""
 
-from midslice.discs.locate import COARSEST_MM
+from midslice.discs.locate import AXIAL_MM, SAGITTAL_MM
 from midslice.errors import InputError, TransientError, attempt
 from midslice.imaging.plane import Plane
 from midslice.scans.load import load_image
 from midslice.scans.study import Image
+
+_GLANCE_MM = 4.0
+_SIZES = (None, SAGITTAL_MM, AXIAL_MM, _GLANCE_MM)
 
 
 class ImageCache:
@@ -23,11 +26,12 @@ class ImageCache:
             raise loaded
         return loaded
 
-    def coarse(self, image: Image) -> Plane:
-        return self(image, COARSEST_MM)
+    def glance(self, image: Image) -> Plane:
+        """At whichever resolution is quickest, to learn whether the image is sound."""
+        return self(image, next((mm for mm in _SIZES if (image, mm) in self._loaded), _GLANCE_MM))
 
     def has(self, image: Image) -> bool:
-        return any(isinstance(self._loaded.get((image, mm)), Plane) for mm in (None, COARSEST_MM))
+        return any(isinstance(self._loaded.get((image, mm)), Plane) for mm in _SIZES)
 
     @property
     def failures(self) -> dict[Image, InputError]:

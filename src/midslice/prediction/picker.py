@@ -130,7 +130,7 @@ class Picker:
             return result
         axial = [pair.shown for pair in result.axial.slices] if result.axial else []
         sagittal = [series.images for series in result.sagittal]
-        found = locate_discs(axial, sagittal, result.load.coarse, self.finder)
+        found = locate_discs(axial, sagittal, result.load, self.finder)
         seen = any(result.load.has(image) for images in sagittal for image in images)
         spine, movement = found or (None, None)
         return replace(result, spine=spine, movement=movement, saw_sagittal=seen)

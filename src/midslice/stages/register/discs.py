@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from midslice.datasets.cohort import CohortStudy, SliceCohort, StoredImage
-from midslice.discs.locate import COARSEST_MM, locate_discs
+from midslice.discs.locate import AXIAL_MM, SAGITTAL_MM, locate_discs
 from midslice.errors import InputError, TransientError
 from midslice.imaging.plane import Plane
 from midslice.scans.load import load_plane
@@ -29,11 +29,11 @@ def run(job: FindDiscs, work: Work) -> None:
         return
     files = UserFiles(job.data)
 
-    def readable(images: Iterable[StoredImage]) -> list[Plane]:
+    def readable(images: Iterable[StoredImage], coarsest_mm: float) -> list[Plane]:
         planes = []
         for image in images:
             try:
-                planes.append(load_plane(files.path(image.digest), image.frame, COARSEST_MM))
+                planes.append(load_plane(files.path(image.digest), image.frame, coarsest_mm))
             except TransientError:
                 raise
             except InputError:
@@ -41,9 +41,9 @@ def run(job: FindDiscs, work: Work) -> None:
         return planes
 
     def find(study: CohortStudy) -> bytes:
-        series = list(filter(None, map(readable, study.sagittal)))
-        axial = readable(one.t2 for one in study.slices)
-        if not (found := locate_discs(axial, series, lambda plane: plane)):
+        series = list(filter(None, (readable(one, SAGITTAL_MM) for one in study.sagittal)))
+        axial = readable((one.t2 for one in study.slices), AXIAL_MM)
+        if not (found := locate_discs(axial, series, lambda plane, _mm: plane)):
             return discs_record(None, None)
         sagittal = Sagittal(*found)
         return discs_record(sagittal, _through_the_discs(series[sagittal.spine.series], sagittal))
