@@ -1,5 +1,6 @@
 import pytest
 
+import midslice
 from midslice.commands.inspect import inspect, inspect_study
 from midslice.errors import InputError
 from midslice.labels.studies import label_studies
@@ -99,3 +100,10 @@ def test_a_wrong_series_fails_its_study_alone(scans, tmp_path, caplog):
 def test_a_faulty_sheet_is_refused(scans, tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(scans, tmp_path / "s.csv", text)
+
+
+def test_a_sheet_named_in_settings_is_found_from_their_folder(scans, tmp_path):
+    (tmp_path / "params.yaml").write_text("reading: {sample_sheet: sheet.csv}")
+    (tmp_path / "sheet.csv").write_text("study,patient\na,Ann\nb,Bob\nc,Bob\n")
+    a, b, c = midslice.read_studies(scans, params=tmp_path / "params.yaml", workers=1)
+    assert a.patient != b.patient == c.patient

@@ -47,6 +47,9 @@ def reading_from(
         from midslice.settings.file import read_settings
 
         given = read_settings(as_path(params)).reading
+        if given.sample_sheet and not sample_sheet:
+            # A project's paths start in its own folder, wherever the command is typed.
+            sample_sheet = as_path(params).parent / given.sample_sheet
     reading = given or trained or Reading()
     if trained:
         reading = reading.model_copy(update={"sequences": trained.sequences})

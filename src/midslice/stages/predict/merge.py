@@ -24,9 +24,13 @@ def run(job: MergePicks, work: Work) -> None:
     known = read_findings(job.picks)
     picker = open_picker(job.method, job.files.model_copy(update={"device": "cpu"}))
     check_scans_unchanged(job.scans)
+    reading = job.scans.reading
+    if picker.need != "any":
+        # `score` takes it from here, and another project's model may read other weightings.
+        reading = reading.model_copy(update={"sequences": picker.need})
     asked = Run(
         input=str(job.scans.root.resolve()),
-        reading=job.scans.reading,
+        reading=reading,
         model=picker.model and picker.model.saved.key,
         method=picker.method,
         at=picker.at,
