@@ -16,8 +16,8 @@ from midslice.discs.movement import Movement
 from midslice.discs.spine import Disc
 from midslice.errors import attempt
 from midslice.export.chosen import Chosen, ManifestRow
-from midslice.export.nifti import write_nifti
-from midslice.imaging.plane import Geometry, Plane, as_vector
+from midslice.export.nifti_file import write_nifti
+from midslice.imaging.plane import Geometry, Plane, Vector, as_vector
 from midslice.prediction.images import ImageCache
 from midslice.scans.geometry import thickness
 from midslice.scans.study import Image
@@ -65,17 +65,17 @@ def resample(
 
     What lies over half a step from every readable slice is zero.
     """
-    points = _points(grid)
     total, weights = np.zeros((2, *grid.shape), np.float32)
     for image in images:
-        weight = 1 - np.abs((points - image.origin) @ image.normal) / step
+        weight = 1 - np.abs(_along(image.normal, grid, image.origin)) / step
         reached = weight > 0
         if reached.any() and isinstance(plane := attempt(load, image), Plane):
-            axes = np.transpose([plane.column_direction, plane.row_direction]) / plane.spacing
-            at = (points[reached] - plane.origin) @ axes
-            inside = ((at >= -0.5) & (at <= np.subtract(plane.shape, 0.5))).all(axis=1)
-            weight = weight[reached] * inside
-            total[reached] += weight * map_coordinates(plane.pixels, at.T, order=1, mode="nearest")
+            axes = zip((plane.column_direction, plane.row_direction), plane.spacing, strict=True)
+            at = [_along(axis, grid, plane.origin)[reached] / mm for axis, mm in axes]
+            weight = weight[reached]
+            for places, count in zip(at, plane.shape, strict=True):
+                weight *= (places >= -0.5) & (places <= count - 0.5)
+            total[reached] += weight * map_coordinates(plane.pixels, at, order=1, mode="nearest")
             weights[reached] += weight
     covered = weights >= 0.5
     return grid.with_pixels(covered * total / np.maximum(weights, 0.5)), covered
@@ -121,14 +121,16 @@ def _grid(image: Image, disc: Disc, height: float) -> Geometry:
     return Geometry(image.spacing, as_vector(origin), *map(as_vector, axes), shape=image.shape)
 
 
-def _points(grid: Geometry) -> Array:
-    steps = np.array([grid.column_direction, grid.row_direction]) * np.array(grid.spacing)[:, None]
-    return np.asarray(grid.origin + np.moveaxis(np.indices(grid.shape), 0, -1) @ steps)
+def _along(direction: Vector, grid: Geometry, start: Vector) -> Array:
+    """How far each of the grid's pixels lies from `start`, in this direction."""
+    down, right = np.dot([grid.column_direction, grid.row_direction], direction) * grid.spacing
+    first = np.subtract(grid.origin, start) @ direction
+    return np.add.outer(first + down * np.arange(grid.shape[0]), right * np.arange(grid.shape[1]))
 
 
 def _near(grid: Geometry, disc: Disc) -> Array:
     """The pixels of the disc and of the canal behind it."""
     radius = np.linalg.norm(np.subtract(disc.back, disc.centre))
-    middle = np.add(disc.centre, disc.back) / 2
-    away = np.cross(_points(grid) - middle, disc.normal)
-    return np.asarray(np.linalg.norm(away, axis=-1) < 1.5 * radius)
+    middle = as_vector(np.add(disc.centre, disc.back) / 2)
+    down, right = (_along(way, grid, middle) for way in (grid.column_direction, grid.row_direction))
+    return np.asarray(down**2 + right**2 < (1.5 * radius) ** 2)
