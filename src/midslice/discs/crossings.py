@@ -38,10 +38,12 @@ class Correlations:
     """By crossing, the matrix that turns a shift in mm into steps."""
 
 
-def correlate(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Correlations | None:
-    """None if no two slices cross."""
+def correlate(
+    axial: Sequence[Plane], sagittal: Sequence[Plane], across_mm: int
+) -> Correlations | None:
+    """With the parallels up to `across_mm` from each line. None if no two slices cross."""
     pairs = product(map(_Slice, axial), map(_Slice, sagittal))
-    crossings = [crossing for pair in pairs if (crossing := _cross(*pair))]
+    crossings = [crossing for pair in pairs if (crossing := _cross(*pair, across_mm))]
     if not crossings:
         return None
     fixed = _detail(np.stack([crossing.axial for crossing in crossings])) / _SEGMENT_MM
@@ -79,12 +81,11 @@ class _Slice:
         x, y = self.to_pixels @ (point - self.corner)
         return bool(0 <= x <= self.image.width and 0 <= y <= self.image.height)
 
-    def strip(self, start: Array, along: Array, sideways: Array, length: int) -> Array:
+    def strip(self, start: Array, along: Array, sideways: Array, length: int, width: int) -> Array:
         """Parallels 1 mm apart, of which the middle one begins at `start`.
 
         Bright tissue is near 1, and whatever lies outside the image is NaN.
         """
-        width = 2 * REACH_MM + 3
         corner = start - along / 2 - width / 2 * sideways
         matrix = self.to_pixels @ np.array([along, sideways, corner - self.corner]).T
         strip = self.image.transform(
@@ -106,7 +107,7 @@ class _Crossing:
     to_steps: Array
 
 
-def _cross(axial: _Slice, sagittal: _Slice) -> _Crossing | None:
+def _cross(axial: _Slice, sagittal: _Slice, across_mm: int) -> _Crossing | None:
     along = sagittal.normal @ axial.crossed
     if (sine := np.linalg.norm(along)) < 0.5:
         return None
@@ -116,10 +117,10 @@ def _cross(axial: _Slice, sagittal: _Slice) -> _Crossing | None:
     if not (axial.holds(middle) and sagittal.holds(middle)):
         return None
     sideways, upwards = along @ axial.crossed, along @ sagittal.crossed
-    start = middle + _LINE_START_MM * along
+    start, width = middle + _LINE_START_MM * along, 2 * across_mm + 3
     return _Crossing(
-        axial.strip(start, along, sideways, _LINE_MM),
-        sagittal.strip(start - REACH_MM * along, along, upwards, _LINE_MM + 2 * REACH_MM),
+        axial.strip(start, along, sideways, _LINE_MM, width),
+        sagittal.strip(start - REACH_MM * along, along, upwards, _LINE_MM + 2 * REACH_MM, width),
         places=start + np.outer((np.arange(_SEGMENTS) + 0.5) * _SEGMENT_MM, along),
         to_steps=(np.linalg.inv([-along, sideways, -upwards]) / STEPS_MM).T,
     )

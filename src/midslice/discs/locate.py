@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from midslice.arrays import Array
+from midslice.discs.crossings import REACH_MM
 from midslice.discs.finder import find_discs
 from midslice.discs.movement import Movement, measure_movement, slices_to_compare
 from midslice.discs.spine import Spine
@@ -20,6 +21,8 @@ Slice = TypeVar("Slice", bound=Geometry)
 # The coarsest pixels that will do. The finder sees the sagittal slices, and only the search for
 # movement the axial ones.
 SAGITTAL_MM, AXIAL_MM = 1.25, 1.5
+# Once the shift is known: room for a rotation, and for the check 6 mm higher and lower.
+SECOND_REACH_MM = 12
 
 
 def locate_discs(
@@ -38,10 +41,10 @@ def locate_discs(
     # The discs' own series comes first. But STIR may have too little in common with an axial T1.
     for number in sorted(range(len(sagittal)), key=lambda number: number != spine.series):
         measure = partial(_measure, axial, sagittal[number], centres, load)
-        found = measure(np.zeros(3))
+        found = measure(np.zeros(3), REACH_MM)
         if found.agrees:
             # The first estimate varies by up to 0.5 mm with where the headers put the crossings.
-            again = measure(np.array(found.shift))
+            again = measure(np.array(found.shift), SECOND_REACH_MM)
             found = again if again.agrees else found
         movement = found if found.measured else movement
         if movement.agrees:
@@ -55,6 +58,7 @@ def _measure(
     centres: Sequence[Vector],
     load: Callable[[Slice, float], Plane],
     guess: Array,
+    across_mm: int,
 ) -> Movement:
     """The movement, from the slices that cross at the discs if the patient shifted by `guess`."""
 
@@ -67,5 +71,5 @@ def _measure(
     shifted = [
         replace(p, origin=as_vector(p.origin + guess)) for p in planes(sagittal, sides, SAGITTAL_MM)
     ]
-    rest = measure_movement(planes(axial, rows, AXIAL_MM), shifted)
+    rest = measure_movement(planes(axial, rows, AXIAL_MM), shifted, across_mm)
     return replace(rest, shift=as_vector(rest.shift + guess), pivot=as_vector(rest.pivot - guess))

@@ -99,9 +99,11 @@ def slices_to_compare(
     return sorted(chosen), sorted(_nearest(sides, _SAGITTAL_OFFSETS_MM))
 
 
-def measure_movement(axial: Sequence[Plane], sagittal: Sequence[Plane]) -> Movement:
+def measure_movement(
+    axial: Sequence[Plane], sagittal: Sequence[Plane], across_mm: int = REACH_MM
+) -> Movement:
     """The movement that best lines up the slices where they cross. Their weightings may differ."""
-    correlations = correlate(axial, sagittal)
+    correlations = correlate(axial, sagittal, across_mm)
     if correlations is None or len(correlations.table) < _LEAST_CROSSINGS:
         return Movement()
     fit = _RigidFit(correlations)
