@@ -179,7 +179,7 @@ def _part(bins: Array, rows: Array, held: Array, last_bin: int) -> tuple[Array, 
     left, right = np.empty_like(held), np.empty_like(held)
     lefts, rights, highest_left, lowest_right = 0, 0, 0, BINS
     for i in held:
-        own = np.int64(bins[rows[i]])
+        own = int(bins[rows[i]])
         if own <= last_bin:
             left[lefts], lefts, highest_left = i, lefts + 1, max(highest_left, own)
         else:
