@@ -14,7 +14,7 @@ from midslice.stages.ingest.jobs import splitting
 
 REPEATS_PER_JOB = 20
 # Rough seconds on one core, for 1,000 training images.
-SECONDS = {"pca": 0.4, "chi2": 0.1, "fa": 3, "ica": 0.4, "mrmr": 0.3, "nca": 1}
+SECONDS = {"pca": 0.5, "chi2": 0.05, "fa": 2.5, "ica": 0.7, "mrmr": 0.4, "nca": 1}
 
 
 class ReducerRecipe(ReductionRecipe):
