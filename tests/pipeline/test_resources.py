@@ -15,7 +15,7 @@ def asked(project, *options, cores=64):
 
 
 def test_resources_follow_the_inputs_size_and_only_networks_ask_for_a_gpu(tmp_path):
-    project = Project.start(tmp_path, {"phantom.patients": 10})
+    project = Project.start(tmp_path, {"phantom.patients": 10, "search.evaluations": 100})
     small = asked(project)
     large = asked(project.set({"phantom.patients": 500}), "--config", "gpus=1")
 
