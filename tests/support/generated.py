@@ -27,7 +27,7 @@ and an unknown one is an error. Relative paths start at the project folder.
 `midslice init DIR --preset NAME` writes all of them, with these words as comments.
 """
 DOCUMENTED_MEMBER = re.compile(
-    r'^(    @property\n)?    (def )?([a-z]\w*)[:(].*\n +"""((?s:.*?))"""', re.MULTILINE
+    r'^(    @(?:cached_)?property\n)?    (def )?([a-z]\w*)[:(].*\n +"""((?s:.*?))"""', re.MULTILINE
 )
 INTERNAL = {"around", "doubted", "earlier_pseudonyms", "evidence", "refused", "saw_sagittal"}
 
