@@ -27,7 +27,7 @@ def measure() -> Iterator[Row]:
         scanned = sum(row["slice"] != "none" for row in read_rows(scans / "labels-five-levels.csv"))
     torch, product = map(min, zip(*runs, strict=True))
     yield Row(
-        "One study with its page from a cold start, beside `import torch`",
+        "One synthetic study with its review page, beside `import torch`",
         torch,
         product,
         target=1,

@@ -30,8 +30,8 @@ def measure() -> Iterator[Row]:
         scratch = Path(name)
         if real := os.environ.get("MIDSLICE_REAL_STUDIES"):
             rsna, ge = Path(real, "train_images"), Path(real, "Lumbar")
-            yield from _rows("two real RSNA studies, RLE", rsna, sorted(rsna.iterdir()), scratch)
-            yield from _rows("one real GE study, JPEG 2000", ge, [ge], scratch)
+            yield from _rows("Two real studies, RLE", rsna, sorted(rsna.iterdir()), scratch)
+            yield from _rows("One real study, JPEG 2000", ge, [ge], scratch)
         else:
             print("Real studies: skipped, as MIDSLICE_REAL_STUDIES is not set.", file=sys.stderr)
         write_matching(plain := scratch / "plain", PATIENTS, has_about_100_files)
@@ -43,7 +43,7 @@ def measure() -> Iterator[Row]:
             root = shutil.copytree(plain, scratch / kind)
             if syntax:
                 compress(root, syntax)
-            yield from _rows(f"synthetic, {kind}", root, sorted(root.glob("*/*/*")), scratch)
+            yield from _rows(f"Synthetic, {kind}", root, sorted(root.glob("*/*/*")), scratch)
 
 
 def _rows(kind: str, root: Path, studies: list[Path], scratch: Path) -> Iterator[Row]:
@@ -63,12 +63,13 @@ def _rows(kind: str, root: Path, studies: list[Path], scratch: Path) -> Iterator
     pick(review=True)  # Loads the libraries and the finder.
     runs = [(convert("i"), convert("n"), pick(False), pick(True)) for _ in range(REPEATS)]
     (gzipped, nifti), (bare, _), alone, with_page = map(min, zip(*runs, strict=True))
-    converted = set(_slices(Path(nifti)))
-    for work, (seconds, out), target in ("--no-review", alone, 10), ("with its page", with_page, 3):
-        agreement, agrees = _check(root, Path(out), converted)
-        without_gzip = f"dcm2niix without gzip takes {bare:.3g} s"
-        name = f"predict {work}, per study: {kind}"
-        yield Row(name, gzipped, seconds, target, agreement, agrees, without_gzip)
+    (seconds, out), (page_seconds, page_out) = alone, with_page
+    agreement, agrees = _check(root, Path(out), set(_slices(Path(nifti))))
+    without_gzip = f"dcm2niix takes {bare:.2f} s without gzip"
+    yield Row(f"{kind}, `--no-review`", gzipped, seconds, 10, agreement, agrees, without_gzip)
+    same = read_rows(Path(out, "selections.csv")) == read_rows(Path(page_out, "selections.csv"))
+    agreement = "The same picks" if same else "Other picks"
+    yield Row(f"{kind}, with the review page", gzipped, page_seconds, 3, agreement, same)
 
 
 def _check(root: Path, out: Path, converted: set[int]) -> tuple[str, bool]:

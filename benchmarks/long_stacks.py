@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.cohorts import SEED, write_matching
-from benchmarks.release import COMMIT, released
+from benchmarks.release import released
 from benchmarks.row import Row
 from midslice.phantom.cohort import write_cohort
 from midslice.phantom.patient import Quirk, SyntheticPatient
 from tests.support.projects import Project, read_rows, run
 
-TRAINING, NEW, LEAST_SLICES = 20, 8, 34
+TRAINING, NEW, LEAST_SLICES = 16, 8, 34
 SETTINGS = {"grid.reducers": ["full"], "grid.learners": ["fgsvm"], "evaluation.repeats": 1}
 
 # The first call loads the libraries. Both versions offer this function.
@@ -40,11 +40,11 @@ def measure() -> Iterator[Row]:
         before, exact_before = _trial(folder, Project(folder / "before", release))
         now, exact = _trial(folder, Project(folder / "now"))
     yield Row(
-        f"predict --model, per study of {LEAST_SLICES} slices or more, beside commit {COMMIT}",
+        f"`--model`, per stack of {LEAST_SLICES} slices or more, beside version 0.1.0",
         before / NEW,
         now / NEW,
         target=2,
-        agreement=f"exact for {exact} of {3 * NEW} synthetic discs, and {exact_before} before; "
+        agreement=f"Exact for {exact} of {3 * NEW} synthetic discs, and 0.1.0 for {exact_before}; "
         f"each trained on {TRAINING} patients",
         agrees=exact >= exact_before,
     )

@@ -33,11 +33,11 @@ def measure() -> Iterator[Row]:
         many, many_picks = _predict(folder / "scans", folder / "many", cores=1)
         times = MANY // FEW
         yield Row(
-            f"predict on {MANY:,} tiny studies, beside {times} runs on {FEW:,}",
+            f"{MANY:,} tiny studies, beside {times} runs on {FEW:,}",
             times * few.seconds,
             many.seconds,
             target=0.95,
-            agreement=f"{many.megabytes:.0f} MB, and {few.megabytes:.0f} MB for {FEW:,}; "
+            agreement=f"{many.megabytes:.0f} MB of memory, and {few.megabytes:.0f} MB for {FEW:,}; "
             f"{len(many_picks):,} and {len(few_picks):,} picks",
             agrees=len(many_picks) == times * len(few_picks) > 0
             and many.megabytes < 1.25 * few.megabytes,
@@ -54,7 +54,7 @@ def _two_cores(folder: Path) -> Row:
         )
     (one, picks), (two, same) = (_predict(folder / "copies", folder / f"{n}", n) for n in (1, 2))
     return Row(
-        f"predict on {WHOLE_STUDIES} whole studies with two cores, beside one",
+        f"{WHOLE_STUDIES} synthetic studies on two cores, beside one",
         one.wall_seconds,
         two.wall_seconds,
         target=1.8,
