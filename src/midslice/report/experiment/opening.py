@@ -100,7 +100,7 @@ def _what_to_cite(contents: Contents) -> str:
         return f"{text}, on the test set that the labels fix, as the mean of {splits} of the rest."
     text += f", as the mean of {splits} into training and test {contents.unit}s."
     if comparison and (untested := contents.images.metadata.patients - comparison.patients):
-        text += f" Another {counted(untested, 'patient')} never had a disc in a test set."
+        text += f" The splits left {counted(untested, 'more patient')} untested."
     return text
 
 
