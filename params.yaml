@@ -111,7 +111,8 @@ evaluation:
 
 # Model: from slice scores to one slice per level.
 selection:
-  # A model's pick with less confidence than this gets the status uncertain.
+  # A model's pick is uncertain if its confidence, with that of a runner-up beside it, is less than
+  # this.
   confidence: 0.8
 
 # Where networks run.

@@ -160,7 +160,8 @@ class Selection(Section):
     """Model: from slice scores to one slice per level."""
 
     confidence: float = Field(default=0.8, ge=0, le=1)
-    """A model's pick with less confidence than this gets the status uncertain."""
+    """A model's pick is uncertain if its confidence, with that of a runner-up beside it, is less
+    than this."""
 
 
 class Compute(Section):
