@@ -64,8 +64,8 @@ def current(stage):
     """What makes one of a stage's files current."""
     stamps = stamps_up_to(stage)[-1:]
     # Snakemake leaves a missing input unmade if the output exists, unless another input is newer.
-    just_planned = [f"{JOBS}/publish/{stage}.json" for stamp in stamps if not Path(stamp).exists()]
-    return stamps + just_planned
+    due = [Path(stamp).parent.name for stamp in stamps if not Path(stamp).exists()]
+    return stamps + [f"{JOBS}/publish/{folder}.json" for folder in due]
 
 
 def stage_of(file):
