@@ -6,6 +6,7 @@ from PIL import Image, ImageFilter
 
 from midslice.commands.predict import predict
 from tests.support.dicom_files import write_study
+from tests.support.generated import ROOT
 from tests.support.projects import Project, read_rows, run
 
 pytestmark = pytest.mark.slow
@@ -13,26 +14,36 @@ pytestmark = pytest.mark.slow
 UNSEEN = 3 * 40
 
 
-def test_real_pairs_pass_as_studies_and_a_synthetic_model_declines_them(
-    real_data, origin, tmp_path
-):
+@pytest.fixture
+def pairs(real_data, tmp_path):
+    """Six studies of three real T1 and T2 pairs each."""
     t1, t2 = (
         [np.asarray(Image.open(path)).astype(np.uint16) for path in sorted(folder.iterdir())]
         for folder in (real_data / "lumbar-pairs/T1", real_data / "lumbar-pairs/T2")
     )
     for n in range(0, 18, 3):
         write_study(tmp_path / f"scans/{n:04}", t1[n : n + 3], t2[n : n + 3], Manufacturer="Real")
+    return tmp_path / "scans"
 
-    studies = json.loads(run("midslice", "inspect", tmp_path / "scans", "--json"))
+
+def test_real_pairs_pass_as_studies_and_a_synthetic_model_is_sure_of_none(pairs, origin, tmp_path):
+    studies = json.loads(run("midslice", "inspect", pairs, "--json"))
     assert [(study["status"], len(study["slices"])) for study in studies] == [("ok", 3)] * 6
 
-    # The tiny model's 64-pixel view is too coarse to tell, so this one sees as the demo's does.
-    project = origin.copy(tmp_path / "project")
-    project.set({"grid.backbones": ["densenet201"], "features.size": None}).snakemake("model")
-    done = predict(tmp_path / "scans", tmp_path / "out", project / "results/model")
+    rows = predict(pairs, tmp_path / "out", origin / "results/model").rows
+    assert len(rows) == 18
+    assert all(row["status"] != "selected" and "synthetic scans" in row["reason"] for row in rows)
+
+
+def test_the_demos_model_declines_real_pairs(pairs, tmp_path):
+    """The tiny model's five patients are too few to tell what is unlike them."""
+    if not (ROOT / "results/model/model.json").exists():
+        pytest.skip("needs the model that `make demo` trains")
+    done = predict(pairs, tmp_path / "out", ROOT / "results/model")
     assert done.statuses == {"unfamiliar": 18}
-    assert all(row["candidate_file"] and not row["t2_file"] for row in done.rows)
-    assert "trained on synthetic scans" in done.rows[0]["reason"]
+    assert not any(row["file"] for row in done.rows)
+    assert len({row["study"] for row in done.rows if row["candidate_file"]}) == 6
+    assert "unlike the synthetic scans" in done.rows[0]["reason"]
 
 
 def test_the_papers_method_names_the_level_and_knows_what_is_no_spine(real_data, tmp_path):

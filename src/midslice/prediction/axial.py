@@ -82,11 +82,11 @@ def model_picks(result: StudyPicks, model: Model, composites: Composites) -> lis
     for pick in model.choosers.choose(Evidence(stack, scores, offsets, result.evidence)):
         if unfamiliar:
             pick = _unfamiliar(pick, model, has_discs=result.spine is not None)
-        elif pick.slice is None:
-            pass
         elif saved.card.training_data.synthetic and not result.study.synthetic:
             # A weak network may not tell real scans from synthetic ones.
             pick = pick.doubted("level", "The model has seen only synthetic scans.")
+        elif pick.slice is None:
+            pass
         elif unlikeness[pick.slice] > 1:
             pick = pick.doubted(
                 "slice", "This slice is unlike those that the model was trained on."
