@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError
 
 from midslice.errors import InputError
 from midslice.settings.names import suggestion
@@ -30,6 +31,12 @@ def read_settings(path: Path) -> Settings:
         content = YAML(typ="safe", pure=True).load(path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except DuplicateKeyError as error:
+        key = error.problem.removeprefix("found duplicate key ").partition(" with value")[0]
+        raise InputError(
+            f"{path} has the key {key} twice, the second time on line "
+            f"{error.problem_mark.line + 1}. Put your values at the first, and delete the second."
+        ) from None
     except YAMLError as error:
         cause = str(error).split("\n\nTo suppress")[0].strip()
         advice = "Near there, check the indentation, and that a space follows each colon."
