@@ -32,6 +32,9 @@ def box_plots(panels: Mapping[str, Sequence[Sequence[float]]], names: Sequence[s
             flierprops={"markersize": 3, "markeredgecolor": COLOURS[0]},
         )
         ax.set_xlabel(metric)
+        # Around equal values, matplotlib would run the axis on to 105%.
+        left, right = ax.get_xlim()
+        ax.set_xlim(right=min(right, 1 + 0.05 * (1 - left)))
     return figure
 
 
