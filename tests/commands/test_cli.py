@@ -24,6 +24,32 @@ def test_version():
     assert run("midslice", "--version") == f"midslice {__version__}\n"
 
 
+def test_the_short_option_gives_the_help_too():
+    assert run("midslice", "predict", "-h") == run("midslice", "predict", "--help")
+
+
+def test_predict_says_where_the_exports_are_or_that_there_are_none(tmp_path):
+    write_study(tmp_path / "scans/a")
+    command = ("midslice", "predict", "scans", "--out", "picks", "--no-review")
+
+    without = run(*command, "--neighbours", "1", cwd=tmp_path)
+    exported = run(*command, "--export", "files", cwd=tmp_path)
+
+    assert "no --export was given" in without and "The exports" not in without
+    assert "The exports are in picks/files." in exported and "no --export" not in exported
+    assert (tmp_path / "picks/files/manifest.csv").exists()
+
+
+def test_a_study_on_which_geometry_fails_is_not_counted_as_picked_by_it(tmp_path):
+    write_study(tmp_path / "scans/slabs")
+    write_study(tmp_path / "scans/stack", slabs=[30], t1=noise(30), t2=noise(30))
+
+    said = run("midslice", "predict", "scans", "--out", "picks", cwd=tmp_path, status=1)
+
+    assert "by geometry alone, whose levels need review: 1." in said
+    assert "30 slices in one stack" in run("midslice", "inspect", "scans", cwd=tmp_path)
+
+
 def test_inspect_lists_the_pairs_from_head_to_foot(tmp_path):
     t1, t2 = write_study(tmp_path / "[bold]é")
     (tmp_path / "[bold]é/notes.txt").write_text("stray")

@@ -29,6 +29,8 @@ class Prediction:
     """Each export that could not be written, with its study and the cause."""
     notes: list[str] = field(default_factory=list)
     """What else the run has to say, such as labels that it could not use."""
+    exports: list[Path] = field(default_factory=list)
+    """The folder of each export that was written."""
 
     @cached_property
     def rows(self) -> list[Any]:

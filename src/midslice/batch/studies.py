@@ -66,6 +66,8 @@ def pick_studies(
     if work.review:
         _write_page(folder, finished, f"Picked by {picker.title}.")
     folder.sweep({study.entry for study in finished})
+    if folder.run.neighbours and not folder.run.exports:
+        notes.append("No neighbours were written, because no --export was given.")
     return Prediction(
         folder.path / "selections.csv",
         partial(selections, finished),
@@ -73,6 +75,7 @@ def pick_studies(
         [study.summary for study in finished],
         [study.failed_exports for study in finished if study.failed_exports],
         notes + folder.notes,
+        [folder.path / name for name in folder.run.exports if (folder.path / name).is_dir()],
     )
 
 

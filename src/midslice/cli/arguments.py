@@ -18,6 +18,7 @@ app = typer.Typer(
     "input, and 2 if nothing could be done.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )

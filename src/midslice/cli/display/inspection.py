@@ -70,7 +70,8 @@ def _lines(one: Inspection, with_slices: bool) -> Iterator[tuple[str, str | None
     elif one.axial:
         slabs = "+".join(str(len(list(run))) for _, run in groupby(p.slab for p in one.slices))
         yield f"axial: {_named(one.axial.series)}", None
-        yield f"{len(one.slices)} slices in slabs of {slabs}", None
+        layout = f"slabs of {slabs}" if "+" in slabs else "one stack"
+        yield f"{len(one.slices)} slices in {layout}", None
     else:
         yield (
             f"axial: none, so the discs can be found but no slice picked. {one.no_axial}",

@@ -21,7 +21,7 @@ def show_prediction(done: Prediction) -> None:
     by_geometry, reviewed = set(), 0
     causes: dict[str, dict[str, None]] = {"unfamiliar": {}, "failed": {}}
     for row in done.each_row():
-        if row.get("method") == "geometry":
+        if row.get("method") == "geometry" and row["file"]:
             by_geometry.add(row["study"])
         reviewed += row.get("method") == "reviewed"
         if row["status"] in causes:
@@ -37,5 +37,7 @@ def show_prediction(done: Prediction) -> None:
     show_list("Exports that failed:", done.failed_exports)
     for note in done.notes:
         say(note)
+    if done.exports:
+        say(f"The exports are in {', '.join(map(str, done.exports))}.")
     page = done.table.with_name("review.html")
     say(f"Wrote {done.table}" + (f". Review the picks in {page}." if page.exists() else "."))
