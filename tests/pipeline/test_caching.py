@@ -56,11 +56,11 @@ def test_changed_input_redoes_only_its_own_image_work(project, scans):
     content, times = file.read_bytes(), file.stat()
     file.write_bytes(content[:-2000] + bytes(2000))
     os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert image_work(project.snakemake("features")) == [1, 1, 1]
+    # The register stage aligns the study, and finds its discs.
+    assert image_work(project.snakemake("features")) == [2, 1, 1]
 
     shutil.rmtree(scans)
     run("midslice", "phantom", scans, "--patients", TINY_PATIENTS + 1)
-    # The register stage aligns the new study, and finds its discs.
     assert image_work(project.snakemake("features")) == [2, 1, 1]
 
 

@@ -52,7 +52,7 @@ def test_the_report_opens_offline_with_its_answer(origin, width):
     with open_page(origin / "results/report.html", width=width) as page:
         exact = f"{origin.metrics['patient']['exact']:.1%}"
         assert f"{exact} of synthetic discs" in page.inner_text("h1")
-        assert "8,936" in page.inner_text("main")
+        assert "The data is synthetic" in page.inner_text("header")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
