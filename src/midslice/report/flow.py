@@ -101,7 +101,7 @@ def _diagram(flow: Flow, counts: list[_Count]) -> Drawing:
             text = f"{count.title}\n{flow.describe(count)}"
             ax.text(trunk, place, text, ha="center", va="center", bbox=box)
             continue
-        lost = f", and with them {counted(count.patients, 'patient')}" if flow.by_patient else ""
+        lost = f" and {counted(count.patients, 'patient')}" if flow.by_patient else ""
         text = f"{count.title}\n{counted(count.units, flow.unit)}{lost if count.units else ''}"
         ax.annotate("", (branch, place), (trunk, place), arrowprops=arrow)
         box |= {"facecolor": "white", "edgecolor": MUTED}
