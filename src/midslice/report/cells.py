@@ -1,5 +1,6 @@
 """A table's cells as text for the page, and as numbers for CSV."""
 
+from midslice import __version__
 from midslice.evaluation.statistics import Estimate
 from midslice.report.parts import Cell, Compound, Plain, Share, Table
 from midslice.tables import table_bytes
@@ -38,10 +39,9 @@ def csv_bytes(table: Table, headings: list[str]) -> bytes:
         for place in range(len(headings))
         for part in dict.fromkeys(part for row in rows for part in row[place]) or [""]
     ]
-    return table_bytes(
-        [f"{headings[place]} {part}".strip() for place, part in columns],
-        ([_rounded(row[place].get(part)) for place, part in columns] for row in rows),
-    )
+    header = [f"{headings[place]} {part}".strip() for place, part in columns]
+    values = ([_rounded(row[place].get(part)) for place, part in columns] for row in rows)
+    return table_bytes([*header, "midslice_version"], ([*row, __version__] for row in values))
 
 
 def _values(cell: Cell) -> dict[str, Plain]:

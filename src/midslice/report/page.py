@@ -12,6 +12,7 @@ import jinja2
 import matplotlib.style
 from matplotlib.text import Text
 
+from midslice import __version__
 from midslice.report import cells
 from midslice.report.parts import INK, MUTED, Figure, Gallery, Marks, Part, Report, Table
 from midslice.report.words import as_agreement
@@ -53,6 +54,7 @@ def template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.globals["midslice_version"] = __version__
     templates.filters |= {
         "base64": lambda content: base64.b64encode(content).decode(),
         "shown": cells.shown,
@@ -108,5 +110,6 @@ def _svg(figure: Figure, marks: Marks, reword: Callable[[str], str]) -> bytes:
         drawing.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
         drawing.text(0.995, strip / 4, str(marks), ha="right", color=MARK_COLOUR)
     content = io.BytesIO()
-    drawing.savefig(content, format="svg", dpi=DOTS_PER_INCH, metadata={"Date": None})
+    metadata = {"Date": None, "Creator": f"midslice {__version__}"}
+    drawing.savefig(content, format="svg", dpi=DOTS_PER_INCH, metadata=metadata)
     return content.getvalue()

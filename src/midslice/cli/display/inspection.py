@@ -80,7 +80,7 @@ def _lines(one: Inspection, with_slices: bool) -> Iterator[tuple[str, str | None
     if one.usable:
         yield f"sagittal: {_named(one.sagittal) or 'none that covers the axial slices'}", None
     if one.axial and one.model_lacks:
-        yield f"A model of T1 and T2 cannot read it: {one.model_lacks}", "yellow"
+        yield f"A model of T1 and T2 cannot read it: {one.model_lacks}", "dim"
     for note in one.notes:
         yield f"note: {note}", "yellow"
     used = {image.path for series in one.sagittal for image in series.images}
