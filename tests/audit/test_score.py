@@ -5,6 +5,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
+from midslice import __version__
 from midslice import InputError, predict, score
 from midslice.cli.arguments import app
 from midslice.tables import write_table
@@ -157,7 +158,7 @@ def test_the_report_names_no_study_and_replaces_only_its_own_files(scans, label)
     overall(table, label({"Jane Doe": (2, 4, 9), 3: MIDDLES}), out=out)
 
     misses = read_rows(out / "tables/misses.csv")
-    assert {row["midslice_version"] for row in misses} == {midslice.__version__}
+    assert {row["midslice_version"] for row in misses} == {__version__}
     assert [(m["Level"], m["Picked slice"], m["Labelled slice"]) for m in misses] == [
         *(("L4/L5", "5", "4"), ("L5/S1", "8", "9"))
     ]
