@@ -5,8 +5,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from midslice import __version__
-from midslice import InputError, predict, score
+from midslice import InputError, __version__, predict, score
 from midslice.cli.arguments import app
 from midslice.tables import write_table
 from tests.support.browser import open_page
