@@ -67,6 +67,24 @@ def test_a_bad_study_is_reported_and_sets_the_exit_status(scans, tmp_path):
     run(*command, "--allow-failed")
 
 
+@pytest.mark.parametrize("content", [b"", bytes(99), b"[]"])
+def test_a_journal_that_a_power_cut_damaged_is_made_again(scans, content):
+    before = by_geometry(scans, exports=["files"]).table.read_bytes()
+    for file in scans.parent.glob("out/.progress/*.json"):
+        if file.name != "run.json":
+            file.write_bytes(content)
+    assert by_geometry(scans).table.read_bytes() == before
+
+
+def test_the_hidden_files_of_a_file_manager_stop_no_run(scans):
+    out = scans.parent / "out"
+    out.mkdir()
+    (out / ".DS_Store").write_bytes(b"Bud1")
+    before = by_geometry(scans).rows
+    (beside := out / ".progress/._run.json").write_bytes(b"\0\5\26\7\xff")
+    assert by_geometry(scans).rows == before and beside.exists()
+
+
 def test_an_interrupted_batch_resumes_and_notices_a_changed_file(scans, monkeypatch):
     seen, pick = [], Picker.prepare
 

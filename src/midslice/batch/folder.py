@@ -9,13 +9,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from midslice import __version__
+from midslice.batch.journal import read_record
 from midslice.batch.run import PROGRESS, RUN, Run
 from midslice.errors import InputError
 from midslice.files import (
     file_digest,
     json_bytes,
     names_in,
-    read_json,
     remove,
     remove_files,
     replacing,
@@ -29,6 +29,8 @@ DIGESTS = Path(PROGRESS, "tables.json")
 SCRATCH = Path(PROGRESS, "scratch")
 # Version 0.1.0 kept no digests, and these are its tables that a user may have corrected.
 TABLES_OF_PICKS = ("selections.csv", "predictions.csv")
+# A file manager leaves these in any folder that it has shown.
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def check_apart(out: Path, *inputs: Path) -> None:
@@ -46,7 +48,7 @@ def check_apart(out: Path, *inputs: Path) -> None:
 
 
 def check_empty(out: Path) -> None:
-    if out.is_file() or names_in(out):
+    if out.is_file() or names_in(out) - LITTER:
         raise InputError(f"{out} is not empty. Give a new folder.")
 
 
@@ -56,8 +58,7 @@ class OutputFolder:
     def __init__(self, path: Path, run: Run, afresh: bool) -> None:
         self.path, self.run, self.afresh = path, run, afresh
         self.notes: list[str] = []
-        digests = path / DIGESTS
-        self._digests: dict[str, list[str]] = read_json(digests) if digests.exists() else {}
+        self._digests: dict[str, list[str]] = read_record(path / DIGESTS)
 
     def begin(self) -> None:
         """Call once the model and input have proved usable, so that a mistake destroys nothing."""
@@ -117,12 +118,13 @@ class OutputFolder:
 
 
 def _entries(out: Path) -> Iterator[Path]:
-    files = (out / PROGRESS).glob("*.json")
+    # On a share, macOS puts a hidden file beside each one, with a name that ends alike.
+    files = (out / PROGRESS).glob("[!.]*.json")
     return (file for file in files if file.name not in (RUN.name, DIGESTS.name))
 
 
 def _wrote(entry: Path) -> list[str]:
-    return list(read_json(entry).get("wrote", ()))
+    return list(read_record(entry).get("wrote", ()))
 
 
 def remove_written(out: Path, names: Iterable[str]) -> None:
@@ -137,7 +139,7 @@ def claimed(out: Path, run: Run, overwrite: bool) -> Iterator[OutputFolder]:
     """Start this run, or resume or add to the one that the folder holds."""
     if out.is_file():
         raise InputError(f"{out} is a file. Give a folder for the output.")
-    held = names_in(out) - {PROGRESS} or any(_entries(out))
+    held = names_in(out) - {PROGRESS, f"._{PROGRESS}", *LITTER} or any(_entries(out))
     if held and not (out / RUN).exists():
         raise InputError(f"{out} holds files that midslice did not write. Give a new folder.")
     if held and not overwrite:

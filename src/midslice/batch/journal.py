@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, ValidationError, computed_field
 
 from midslice.export.catalogue import Export
 from midslice.files import key_of, read_json
@@ -41,8 +41,20 @@ class StudyEntry(BaseModel):
         return [name for output in outputs for name in output.files]
 
 
+def read_record(file: Path) -> dict[str, Any]:
+    """Empty if the file is missing or damaged, as after a power cut. Its work is then redone."""
+    try:
+        record = read_json(file)
+    except (FileNotFoundError, ValueError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
 def recall(entry: Path) -> StudyEntry | None:
-    return StudyEntry.model_validate(read_json(entry)) if entry.exists() else None
+    try:
+        return StudyEntry.model_validate(read_record(entry))
+    except ValidationError:
+        return None
 
 
 def key_of_files(files: Iterable[Path], *more: object) -> str:
