@@ -125,12 +125,15 @@ def test_sagittal_files_that_cannot_be_read_are_no_evidence(copy):
     assert "No sagittal image could be decoded" in pick.reason
 
 
-@pytest.mark.parametrize("damage", ["cut short", "empty", "blank", "gone"])
+@pytest.mark.parametrize("damage", ["cut short", "empty", "blank", "ends in zeros", "gone"])
 def test_damage_at_a_disc_shows_in_that_pick_alone(copy, damage):
     pair = picks_of(copy)["L4/L5"].pair
     for file in (pair.t1.path, pair.t2.path):
         if damage == "blank":
             repaint([file], lambda _, pixels: 0 * pixels)
+        elif damage == "ends in zeros":
+            whole = file.read_bytes()
+            file.write_bytes(whole[: len(whole) // 3].ljust(len(whole), b"\0"))
         elif damage == "gone":
             file.unlink()
         else:
@@ -141,6 +144,44 @@ def test_damage_at_a_disc_shows_in_that_pick_alone(copy, damage):
     assert (picks["L4/L5"].status, picks["L4/L5"].doubt) == ("uncertain", "damage")
     assert str(copy) not in picks["L4/L5"].reason
     assert picks["L5/S1"].status == "selected"
+
+
+def scan_apart(copy, levels, mm_up=0, **headers):
+    """Make these levels' slabs a T2 series of their own, in a study with no axial T1."""
+    shutil.rmtree(next(copy.glob("T1_TSE_TRA*")))
+    picks = picks_of(copy)
+    slabs = {picks[level].pair.slab for level in levels}
+    for pair in (pair for pair in picks.axial.slices if pair.slab in slabs):
+        dataset = pydicom.dcmread(pair.t2.path)
+        dataset.update({"SeriesInstanceUID": "1.2.3", "SeriesNumber": 9, **headers})
+        dataset.ImagePositionPatient = [
+            *np.add(dataset.ImagePositionPatient, (0, 0, mm_up)).round(4)
+        ]
+        dataset.save_as(pair.t2.path)
+    return picks
+
+
+def test_joined_series_of_a_still_patient_are_picked_as_one(copy):
+    whole = scan_apart(copy, ["L5/S1"])
+    joined = picks_of(copy)
+    assert len(joined.axial.series) == 2 and joined.picks == whole.picks
+
+
+def test_movement_between_joined_series_selects_no_wrong_slice(copy):
+    before = scan_apart(copy, ["L4/L5", "L5/S1"], mm_up=-9)
+    after = picks_of(copy)
+    assert len(after.axial.series) == 2
+    assert ("uncertain", "movement") in {(pick.status, pick.doubt) for pick in after}
+    for old, new in zip(before, after, strict=True):
+        assert new.status != "selected" or abs(new.slice - old.slice) <= 1
+
+
+def test_a_disc_in_a_series_that_was_passed_over_is_not_plainly_called_unscanned(copy):
+    scan_apart(copy, ["L5/S1"], SeriesDescription="t2_tse_tra_fs")
+    picks = picks_of(copy)
+    assert (picks["L5/S1"].status, picks["L5/S1"].doubt) == ("not_covered", "slice")
+    assert "series 9 was not used" in picks["L5/S1"].reason
+    assert picks["L4/L5"].status == "selected"
 
 
 def test_jpeg_2000_at_reduced_size_gives_the_same_picks_and_shows_a_blank_image(copy):

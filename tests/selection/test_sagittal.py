@@ -86,6 +86,14 @@ def test_nothing_is_selected_unless_the_series_were_seen_to_agree(movement):
     assert {(pick.status, pick.doubt) for pick in picks} == {("uncertain", "movement")}
 
 
+def test_slices_that_miss_every_disc_are_doubted_unless_the_series_agree():
+    sagittal = seen(discs_at(FIVE_SLABS, MIDDLES), shift=(0, 0, 400))
+    unchecked = replace(sagittal, spine=sagittal.movement.move_spine(sagittal.spine))
+    for evidence, doubt in ((sagittal, ""), (replace(unchecked, movement=Movement()), "movement")):
+        picks = by_sagittal(FIVE_SLABS, evidence)
+        assert {(pick.status, pick.doubt) for pick in picks} == {("not_covered", doubt)}
+
+
 def test_a_scanned_disc_that_the_sagittal_images_miss_is_not_called_unscanned():
     pick = by_sagittal(FIVE_SLABS, seen(discs_at(FIVE_SLABS, MIDDLES[1:])))[0]
     assert (pick.status, pick.slice) == ("uncertain", 2)

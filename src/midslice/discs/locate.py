@@ -36,10 +36,21 @@ def locate_discs(
     spine = find_discs(loaders, weights)
     if spine is None:
         return None
+    centres = [disc.centre for disc in spine.discs.values()]
+    return spine, find_movement(axial, sagittal, spine.series, centres, load)
 
-    centres, movement = [disc.centre for disc in spine.discs.values()], Movement()
+
+def find_movement(
+    axial: Sequence[Slice],
+    sagittal: Sequence[Sequence[Slice]],
+    own: int,
+    centres: Sequence[Vector],
+    load: Callable[[Slice, float], Plane],
+) -> Movement:
+    """At the discs' `centres`, which were found on the sagittal series numbered `own`."""
+    movement = Movement()
     # The discs' own series comes first. But STIR may have too little in common with an axial T1.
-    for number in sorted(range(len(sagittal)), key=lambda number: number != spine.series):
+    for number in sorted(range(len(sagittal)), key=lambda number: number != own):
         measure = partial(_measure, axial, sagittal[number], centres, load)
         found = measure(np.zeros(3), REACH_MM)
         if found.agrees:
@@ -49,7 +60,7 @@ def locate_discs(
         movement = found if found.measured else movement
         if movement.agrees:
             break
-    return spine, movement
+    return movement
 
 
 def _measure(

@@ -41,8 +41,8 @@ def _undecodable(result: StudyPicks, axial: Axial, picks: Sequence[Pick]) -> lis
         beside = [axial.slices[other].shown for other in result.around(row, 1)]
         for image in {*pair.images.values(), *beside}:
             plane = attempt(result.load.glance, image)
-            if isinstance(plane, Plane) and np.ptp(plane.pixels) == 0:
-                reasons[image] = "the image is blank"
+            if isinstance(plane, Plane) and (blank := _blank_part(plane)):
+                reasons[image] = f"{blank} is blank"
     reasons |= {image: error.cause for image, error in result.load.failures.items()}
     return [
         Damage(reasons[image], image.path, pair.centre, pair.normal)
@@ -50,6 +50,14 @@ def _undecodable(result: StudyPicks, axial: Axial, picks: Sequence[Pick]) -> lis
         for image in pair.images.values()
         if image in reasons
     ]
+
+
+def _blank_part(plane: Plane) -> str:
+    """A copy that was cut short may keep its full size, and end in zeros."""
+    if np.ptp(plane.pixels) == 0:
+        return "the image"
+    halves = np.array_split(plane.pixels, 2)
+    return "half of the image" if any(h.size and np.ptp(h) == 0 for h in halves) else ""
 
 
 def _place(pick: Pick, result: StudyPicks, axial: Axial) -> Vector | None:

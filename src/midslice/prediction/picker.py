@@ -10,6 +10,7 @@ from midslice.discs.weights import load_network
 from midslice.errors import InputError
 from midslice.labels.levels import LEVELS
 from midslice.prediction.damage import with_damage_shown
+from midslice.prediction.several_series import with_series_doubts
 from midslice.prediction.study import StudyPicks
 from midslice.scans.axial import Need
 from midslice.scans.choose import choose_axial, choose_sagittal
@@ -123,6 +124,8 @@ class Picker:
         picks = model_picks(result, self.model, prepared.composites)
         if self.model.choosers.both and result.saw_sagittal and not result.spine:
             picks = [pick.doubted("level", NO_SPINE) for pick in picks]
+        if self.model.choosers.both:
+            picks = with_series_doubts(result, picks)
         return replace(result, picks=with_damage_shown(result, picks))
 
     def _with_discs(self, result: StudyPicks) -> StudyPicks:
@@ -142,7 +145,7 @@ class Picker:
             return replace(result, picks=self._declined("failed", reason))
         stack, others = Stack.of(result.axial.slices), []
         if sagittal := result.evidence:
-            picks = by_sagittal(stack, sagittal, at=self.at)
+            picks = with_series_doubts(result, by_sagittal(stack, sagittal, at=self.at))
             if other := sagittal.renumbered:
                 others = by_sagittal(stack, other, at=self.at)
         elif result.saw_sagittal:

@@ -89,11 +89,11 @@ def of_sagittal(
         picks = [pick.doubted("level", spine.doubt) for pick in picks]
     if others:
         picks = [_offering(pick, other.slice) for pick, other in zip(picks, others, strict=True)]
-    if all(pick.slice is None for pick in picks):
-        return picks
-    if support is not None and support < LEAST_LEVEL_SUPPORT:
+    picked = any(pick.slice is not None for pick in picks)
+    if picked and support is not None and support < LEAST_LEVEL_SUPPORT:
         reason = "The axial model and the sagittal images name the levels differently."
         picks = [pick.doubted("level", reason) for pick in picks]
+    # Also with no pick: slices that miss every disc may only have wrong positions.
     if not sagittal.agrees:
         reason = (
             "The axial and sagittal images do not agree where they cross. The patient may have "
