@@ -1,9 +1,11 @@
 """From a folder of any layout to its studies."""
 
 import builtins
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from types import MappingProxyType
 
@@ -21,10 +23,15 @@ from midslice.scans.readers.rsna_series import with_rsna_series
 from midslice.scans.readers.slice_folders import folder_studies, lacks_geometry
 from midslice.scans.sample_sheet import SheetRow, read_sample_sheet
 from midslice.scans.series import sort_files
-from midslice.scans.study import Skipped, Study
+from midslice.scans.slabs import SAME_PLACE_MM
+from midslice.scans.study import Series, Skipped, Study
 from midslice.settings.reading import Reading
 
 MAX_IMAGES_IN_A_STUDY = 10_000
+MIXED_STUDIES = (
+    "These files seem to be of several studies, since their series numbers recur. "
+    "Give each study a folder of its own."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,4 +219,22 @@ def _filled(study: Study, headers: list[Header], reading: Reading) -> Study:
         found.notes.append(f"Files that look like scans but could not be read: {unread}.")
     if study.non_lumbar:
         found.notes.append("The headers name a part of the body other than the lumbar spine.")
-    return replace(study, series=found.series, skipped=skipped, notes=found.notes)
+    study = replace(study, series=found.series, skipped=skipped, notes=found.notes)
+    mixed = any(ids.study_label for ids in counts) and _numbers_clash(found.series)
+    return study.refused(MIXED_STUDIES) if mixed else study
+
+
+def _numbers_clash(series: list[Series]) -> bool:
+    """Whether, in both planes, series at different places have one number.
+
+    In one plane alone they may be the slabs of a series, and at one place its echoes.
+    """
+    numbered = [one for one in series if one.number is not None and one.images and not one.skip]
+    planes = {
+        a.orientation
+        for a, b in combinations(numbered, 2)
+        if (a.orientation, a.number) == (b.orientation, b.number)
+        and a.uid != b.uid
+        and math.dist(a.images[0].centre, b.images[0].centre) > SAME_PLACE_MM
+    }
+    return len(planes) == 2

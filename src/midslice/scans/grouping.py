@@ -31,7 +31,7 @@ def group_studies(parts: list[Part]) -> list[Group]:
         for in_folder in _by_folder(person)
         for study in _by_date(in_folder)
     ]
-    studies += _by(filter(_label, named), _label)
+    studies += [study for own in _by(filter(_label, named), _label) for study in _by_sidecar(own)]
     return sorted(studies, key=lambda study: min(order[id(part)] for part in study))
 
 
@@ -171,6 +171,18 @@ def _differ(a: Group, b: Group) -> bool:
     if (id_a and id_a == id_b) or _series(a) & _series(b):
         return False
     return bool(_weightings(a) & _weightings(b)) or not _ids(a[0]).study_uid
+
+
+def _by_sidecar(parts: Group) -> list[Group]:
+    """Volumes whose names show one study are several, if their sidecars name several."""
+
+    def named(part: Part) -> tuple[str, str]:
+        return _ids(part).study_uid, id_key(_ids(part).patient_id)
+
+    studies = _by(parts, named)
+    # An anonymiser may give each series its own UID, but one study has each weighting once.
+    weightings = [_weightings(study) for study in studies if any(named(study[0]))]
+    return studies if any(a & b for a, b in combinations(weightings, 2)) else [parts]
 
 
 def _by_folder(parts: Group) -> list[Group]:

@@ -16,6 +16,7 @@ def names_of(root, files):
     [
         ("a/ax.nii a/sag.nii b/ax.nii", "a a b"),
         ("a/T2/x.nii a/SAG/y.mha b/T2/x.nii", "a a b"),
+        ("a/AxT2frFSE/x.nii a/SagT1Flair/y.nii b/AxT2frFSE/x.nii", "a a b"),
         ("T2/07.nii T2/08.nii T1/07.nii T1/08.nii", "07 08 07 08"),
         ("a/T1/t2_ax.nii a/T1/t2_sag.nii", "a/T1 a/T1"),
         ("07_t2_ax.nii.gz 07_t2_sag.nii.gz 08_t2_ax.nii.gz", "07 07 08"),

@@ -124,6 +124,34 @@ def test_bids_gives_identity_and_labels_name_a_slice_of_a_file(tmp_path):
     ]
 
 
+def write_both_planes(folder, suffix, shift_mm, numbers=(2, 4), **sidecar):
+    for plane, tilt, number in zip(("sag", "tra"), (90, 0), numbers, strict=True):
+        image = volume(number + shift_mm)
+        image.SetDirection(Rotation.from_euler("y", tilt, degrees=True).as_matrix().ravel())
+        image.SetOrigin((shift_mm, 0, shift_mm))
+        write(folder / f"t2_{plane}_{number}{suffix}.nii", image, SeriesNumber=number, **sidecar)
+
+
+@pytest.mark.parametrize("key", ["StudyInstanceUID", "PatientID"])
+def test_sidecars_part_the_studies_of_one_folder(tmp_path, key):
+    write_both_planes(tmp_path, "", 0, **{key: "11"})
+    write_both_planes(tmp_path, "a", 7, **{key: "12"})
+    found = [{s.images[0].path.stem for s in one.series} for one in studies(tmp_path).values()]
+    assert sorted(found, key=min) == [{"t2_sag_2", "t2_tra_4"}, {"t2_sag_2a", "t2_tra_4a"}]
+
+
+@pytest.mark.parametrize(
+    ("shift_mm", "numbers", "mixed"),
+    [(7, (2, 4), True), (7, (3, 5), False), (7, (3, 4), False), (0, (2, 4), False)],
+    ids=["two patients", "repeats", "slabs under two names", "echoes"],
+)
+def test_a_folder_that_mixes_studies_is_refused(tmp_path, shift_mm, numbers, mixed):
+    write_both_planes(tmp_path, "", 0)
+    write_both_planes(tmp_path, "a", shift_mm, numbers)
+    [study] = studies(tmp_path).values()
+    assert ("a folder of its own" in study.problem, bool(study.series)) == (mixed, not mixed)
+
+
 def test_volumes_in_an_archive(tmp_path):
     for ending in (".nii.gz", ".nrrd"):
         write(tmp_path / f"plain/{ending[1:4]}/scan{ending}", SeriesDescription="Ax T1")

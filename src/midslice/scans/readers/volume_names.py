@@ -97,13 +97,18 @@ def _names_in_folder(folder: Path, _version: object) -> dict[str, VolumeName]:
     return names
 
 
+def _in_words(name: str) -> str:
+    """`SagT2` as `Sag_T2`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+
+
 def _has_series_word(name: str) -> bool:
-    return bool(_SERIES_WORD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
+    return bool(_SERIES_WORD.search(_in_words(name)))
 
 
 def _is_series_name(name: str) -> bool:
     """Whether a series word comes first, but for a series number."""
-    first = _SERIES_WORD.match(re.sub(r"^\d{1,2}[-_ ]+", "", name))
+    first = _SERIES_WORD.match(re.sub(r"^\d{1,2}[-_ ]+", "", _in_words(name)))
     return bool(first) and not _NUMBERED_PERSON.search(name)
 
 
