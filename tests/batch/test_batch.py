@@ -197,6 +197,21 @@ def test_an_edited_table_is_never_reverted(scans):
     assert table.with_name("selections.kept-1.csv").read_text() == edited
 
 
+@pytest.mark.parametrize("again", [{"neighbours": 1}, {"overwrite": True}])
+def test_an_edited_export_is_kept_and_one_that_was_only_copied_is_not(scans, again):
+    out = by_geometry(scans, exports="nifti").table.parent
+    edited, touched, *_ = sorted(out.glob("nifti/*/*.nii.gz"))
+    original = edited.read_bytes()
+    edited.write_bytes(b"my segmentation")
+    touched.touch()
+
+    (note,) = by_geometry(scans, exports="nifti", **again).notes
+
+    (kept,) = out.rglob("*.kept-*")
+    assert kept.name in note and kept.name.endswith(".kept-1.nii.gz")
+    assert (kept.read_bytes(), edited.read_bytes()) == (b"my segmentation", original)
+
+
 def test_a_folder_of_the_first_release_is_resumed_and_its_table_kept(scans):
     out = scans.parent / "out"
     (out / ".progress").mkdir(parents=True)

@@ -9,9 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from midslice import __version__
-from midslice.batch.journal import read_record
+from midslice.batch.journal import read_record, recall
 from midslice.batch.run import PROGRESS, RUN, Run
 from midslice.errors import InputError
+from midslice.export.catalogue import EXPORTS
 from midslice.files import (
     file_digest,
     json_bytes,
@@ -62,6 +63,7 @@ class OutputFolder:
 
     def begin(self) -> None:
         """Call once the model and input have proved usable, so that a mistake destroys nothing."""
+        self._keep_edited_exports()
         if self.afresh:
             self.sweep()
             self.drop_tables_but(())
@@ -111,10 +113,24 @@ class OutputFolder:
             name.endswith(("skipped.csv", "manifest.csv")) and name not in self._digests
         )
         if self._is_edited(name) and not written_by_0_1:
-            table = self.path / name
-            places = (table.with_suffix(f".kept-{number}.csv") for number in count(1))
-            kept = table.rename(next(place for place in places if not place.exists()))
-            self.notes.append(f"The earlier {name} may hold your edits, so it is kept as {kept}.")
+            self._keep(name)
+
+    def _keep_edited_exports(self) -> None:
+        if not names_in(self.path) & set(EXPORTS):
+            return
+        entries = filter(None, map(recall, _entries(self.path)))
+        for export in (export for entry in entries for export in entry.exports.values()):
+            for name, mark in export.marks.items():
+                file = self.path / name
+                if _is_inside(Path(name)) and file.is_file() and not mark.fits(file):
+                    self._keep(name)
+
+    def _keep(self, name: str) -> None:
+        file = self.path / name
+        stem, _, ending = file.name.partition(".")
+        places = (file.with_name(f"{stem}.kept-{number}.{ending}") for number in count(1))
+        kept = file.rename(next(place for place in places if not place.exists()))
+        self.notes.append(f"The earlier {name} may hold your edits, so it is kept as {kept}.")
 
 
 def _entries(out: Path) -> Iterator[Path]:
@@ -129,9 +145,12 @@ def _wrote(entry: Path) -> list[str]:
 
 def remove_written(out: Path, names: Iterable[str]) -> None:
     """Remove these files of the output folder, and the folders that this leaves empty."""
+    remove_files(out, (out / name for name in map(Path, names) if _is_inside(name)))
+
+
+def _is_inside(name: Path) -> bool:
     # The journal is only a file, which anyone may have edited.
-    inside = (name for name in map(Path, names) if not (name.is_absolute() or ".." in name.parts))
-    remove_files(out, (out / name for name in inside))
+    return not (name.is_absolute() or ".." in name.parts)
 
 
 @contextmanager

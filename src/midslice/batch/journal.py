@@ -2,13 +2,27 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError, computed_field
 
 from midslice.export.catalogue import Export
-from midslice.files import key_of, read_json
+from midslice.files import file_digest, key_of, read_json
 from midslice.prediction.findings import Findings
+
+
+class Mark(NamedTuple):
+    """A file as it was written. The time only saves reading the files that nobody touched."""
+
+    modified_ns: int
+    digest: str
+
+    @classmethod
+    def of(cls, file: Path) -> "Mark":
+        return cls(file.stat().st_mtime_ns, file_digest(file))
+
+    def fits(self, file: Path) -> bool:
+        return file.stat().st_mtime_ns == self.modified_ns or file_digest(file) == self.digest
 
 
 class Written(BaseModel):
@@ -18,6 +32,8 @@ class Written(BaseModel):
     """Of all that it depends on, beside the study's files."""
     files: list[str] = []
     """Relative to the output folder."""
+    marks: dict[str, Mark] = {}
+    """Of an export's files, which a user may edit."""
     content: Any = None
     """A card of the review page, or an export's rows of its manifest."""
     problem: str = ""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from midslice.batch.finished import Finished, StudyRows
 from midslice.batch.folder import SCRATCH, OutputFolder, remove_written
-from midslice.batch.journal import StudyEntry, Written, key_of_files, recall
+from midslice.batch.journal import Mark, StudyEntry, Written, key_of_files, recall
 from midslice.batch.summary import summarise
 from midslice.errors import InputError
 from midslice.export.catalogue import Export, export_study
@@ -140,4 +140,5 @@ class StudyWork:
             return Written(key=key, content=[], problem=str(error))
         finally:
             remove(scratch)
-        return Written(key=key, files=files, content=rows)
+        marks = {file: Mark.of(out / file) for file in files}
+        return Written(key=key, files=files, marks=marks, content=rows)
