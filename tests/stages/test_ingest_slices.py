@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from midslice.datasets.cohort import SliceCohort
+from midslice.datasets.image_set import SliceMetadata
 from midslice.errors import InputError
 from midslice.files import file_digest
 from midslice.phantom.cohort import write_cohort
@@ -15,6 +16,7 @@ from midslice.settings.project import Settings
 from midslice.stages.planner import make_plan
 from midslice.stages.work import Work
 from tests.support.dicom_files import write_study
+from tests.support.projects import run
 
 
 @pytest.fixture(autouse=True)
@@ -22,13 +24,18 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def ingest(reading=None, **data):
+def run_stages(stages, reading=None, **data):
+    """Gives the last job's result."""
     plan = make_plan(Settings(data={"root": "scans", **data}, reading=reading or {}))
-    for job in (job for job in plan.jobs if job.stage in ("studies", "ingest")):
+    for job in (job for job in plan.jobs if job.stage in stages):
         work = Work("", Path(job.manifest), job.planned([]).shared_key, 1)
         import_module(job.target).run(job, work)
         work.finish()
-    return SliceCohort.read(Results.of(job).file())
+    return Results.of(job).file()
+
+
+def ingest(reading=None, **data):
+    return SliceCohort.read(run_stages(("studies", "ingest"), reading, **data))
 
 
 def labelled_files(study):
@@ -53,6 +60,19 @@ def test_the_finder_labels_the_studies_and_reviewed_labels_win():
     Path("reviewed.csv").write_text(f"patient,level,slice\n1,L4/L5,{file.relative_to('scans')}\n")
     (reviewed,) = ingest(labels="sagittal", reviewed="reviewed.csv").items
     assert labelled_files(reviewed) == labelled_files(study) | {"L4/L5": other}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("dcm2niix"), reason="needs dcm2niix")
+def test_a_study_and_its_conversion_are_on_one_side_of_every_split():
+    write_cohort(Path("scans"), 2, 0)
+    Path("scans/converted").mkdir()
+    run("dcm2niix", "-o", "scans/converted", "scans/01_MRI_Data/0001")
+
+    stages = ("studies", "ingest", "register", "composite")
+    index = SliceMetadata.read(run_stages(stages, labels="sagittal"))
+
+    assert (len(index.studies), len(set(index.table.group))) == (3, 2)
 
 
 def test_scans_without_t1_are_told_which_key_to_set():

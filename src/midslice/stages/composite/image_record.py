@@ -13,7 +13,7 @@ class StoredImages(Schema):
     """What became of an item's images, by their number in it."""
 
     contents: dict[int, str] = {}
-    """The hash of each one's pixels."""
+    """A hash that each one shares with its copies."""
     blank: list[int] = []
     """These are identical without being anyone's copy."""
     unusable: dict[int, str] = {}
@@ -27,13 +27,16 @@ def image_record(
     unusable: dict[int, str] | None = None,
     unregistered: list[int] | None = None,
     error: str = "",
+    originals: Mapping[int, Array] | None = None,
 ) -> bytes:
+    """Copies are told by `originals`, or else by the images themselves."""
+    originals = originals or images
     stored = StoredImages(
         contents={
-            number: hashlib.sha256(image.tobytes()).hexdigest()[:KEY_DIGITS]
-            for number, image in images.items()
+            number: hashlib.sha256(pixels.tobytes()).hexdigest()[:KEY_DIGITS]
+            for number, pixels in originals.items()
         },
-        blank=[number for number, image in images.items() if image.min() == image.max()],
+        blank=[number for number, pixels in originals.items() if pixels.min() == pixels.max()],
         unusable=unusable or {},
         unregistered=unregistered or [],
         error=error,

@@ -1,5 +1,7 @@
 """Make each pair's picture of T1, registered T2 and their difference."""
 
+import numpy as np
+
 from midslice.datasets.cohort import CohortStudy, SliceCohort
 from midslice.imaging.alignment import Alignment
 from midslice.imaging.composite import FIELD_OF_VIEW_MM, compose
@@ -23,14 +25,16 @@ def run(job: ComposeSlices, work: Work) -> None:
         if error := read_metadata(aligned[study.name])["error"]:
             return image_record({}, error=error)
         arrays = read_arrays(aligned[study.name])
-        images, unregistered = {}, []
+        images, originals, unregistered = {}, {}, []
         for number, (t1, t2) in enumerate(planes_of(study, files)):
             alignment = Alignment.from_arrays(under(number, arrays))
             images[number] = compose(
                 t1, t2, alignment, FIELD_OF_VIEW_MM if study.has_geometry else None
             )
+            # A conversion to NIfTI changes a composite slightly, but not the T2's values.
+            originals[number] = np.sort(t2.pixels, axis=None)
             if alignment.failed:
                 unregistered.append(number)
-        return image_record(images, unregistered=unregistered)
+        return image_record(images, unregistered=unregistered, originals=originals)
 
     work.compute(units, composites)
