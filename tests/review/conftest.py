@@ -46,7 +46,8 @@ def in_doubt(study):
     return replace(picked(study, PICKS[study.name]), spine=spine, other_picks=other)
 
 
-@pytest.fixture(scope="package")
+# Playwright runs only once at a time, so it must have stopped before other modules start it.
+@pytest.fixture(scope="module")
 def browser():
     with chromium() as started:
         yield started
