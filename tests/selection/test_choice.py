@@ -123,6 +123,21 @@ def test_a_classifier_settles_which_numbering_comes_first(choosers):
     ]
 
 
+def test_a_hesitant_classifier_does_not_overrule_a_finder_that_is_almost_sure(choosers):
+    new = study(np.random.default_rng(302), noise=0.1)
+    too_high = discs_at(new.evidence.stack, [2, new.truth[0], new.truth[1]])
+
+    def first_pick(odds):
+        other = {
+            k: replace(d, confidence=odds) for k, d in new.evidence.sagittal.spine.discs.items()
+        }
+        sagittal = seen(too_high, other=other, doubt="Transitional.")
+        faint = new.evidence.scores / 10
+        return choosers.choose(replace(new.evidence, scores=faint, sagittal=sagittal))[0].slice
+
+    assert (first_pick(1.0), first_pick(0.01)) == (new.truth[0], 2)
+
+
 def test_sagittal_images_that_do_not_agree_are_set_aside_and_nothing_is_selected(choosers):
     new = study(np.random.default_rng(303), noise=0.1)
     sagittal = replace(new.evidence.sagittal, movement=Movement(measured=True))

@@ -10,7 +10,7 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.selection import doubts
 from midslice.selection.chain import level_pairs, marginals, potentials, settle
-from midslice.selection.evidence import Chooser, Evidence
+from midslice.selection.evidence import Chooser, Evidence, Sagittal
 from midslice.selection.picks import Pick
 from midslice.selection.terms import choice_terms, level_log_odds, pair_terms
 
@@ -31,8 +31,10 @@ def choose(evidence: Evidence, chooser: Chooser) -> list[Pick]:
     support = None
     if evidence.scores is not None:
         support = _level_support(picks, evidence, chooser)
-        if others and (rival := _level_support(others, evidence, chooser)) > support:
-            picks, others, support = others, picks, rival
+        if other and others:
+            rival = _level_support(others, evidence, chooser)
+            if rival + _finder_support(other) > support + _finder_support(sagittal):
+                picks, others, support = others, picks, rival
     return doubts.of_sagittal(picks, others, sagittal, support)
 
 
@@ -85,3 +87,8 @@ def _level_support(picks: list[Pick], evidence: Evidence, chooser: Chooser) -> f
     level, _ = level_log_odds(evidence, chooser)
     logs = [level[n, pick.slice] for n, pick in enumerate(picks) if pick.slice is not None]
     return float(np.mean(logs)) if logs else -np.inf
+
+
+def _finder_support(sagittal: Sagittal) -> float:
+    """The finder's log probability for this numbering."""
+    return float(np.log(max(disc.confidence for disc in sagittal.spine.discs.values()) + 1e-9))
