@@ -27,6 +27,7 @@ def bowl(point):
 
 
 @pytest.mark.parametrize("name", STANDARD)
+@pytest.mark.slow
 def test_it_beats_random_search_at_equal_budget(name):
     objective, space = STANDARD[name]
     guided, blind = (
@@ -107,6 +108,7 @@ def test_a_bug_in_the_objective_is_not_hidden():
         minimise(lambda point: point["y"], LINE, 3, 0)
 
 
+@pytest.mark.slow
 def test_failures_are_avoided_and_do_not_blur_the_good_region():
     def objective(point):
         if point["x"] > 0.5:
