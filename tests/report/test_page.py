@@ -31,7 +31,8 @@ def test_both_protocols_have_tables_6_to_17(grid):
         rows = [len(grid.tables[f"{protocol}-table-{number:02}"]) for number in range(6, 18)]
         assert rows == [11] * 9 + [3, 3, 11]
     assert len(grid.tables["methods"]) == 1770
-    assert grid.tables["failed"] == [{"Method": "vgg19 fa qd", "Cause": "why"}]
+    (failed,) = grid.tables["failed"]
+    assert (failed["Method"], failed["Cause"]) == ("vgg19 fa qd", "why")
 
 
 @pytest.mark.parametrize(("protocol", "merit"), [("patient", 0), ("paper", 1)])
