@@ -16,13 +16,13 @@ dependencies:
   - matplotlib-base>=3.10
   - nibabel>=5.2
   - numba
-  - numpy>=2
+  - numpy>=2.1
   - onnx
   - onnxruntime
   - openpyxl
   - pandas>=2.2
   - pillow
-  - pydantic>=2.7
+  - pydantic>=2.10
   - pydicom>=3
   - pytorch>=2.6
   - rich
@@ -36,7 +36,7 @@ dependencies:
   - threadpoolctl
   - timm>=1.0.15
   - torchvision
-  - typer>=0.19
+  - typer>=0.35
   - typing_extensions
   - pip:
       - highdicom
