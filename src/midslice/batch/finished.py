@@ -11,7 +11,7 @@ from midslice.export.catalogue import Export
 from midslice.prediction.rows import DiscRow, SelectionRow
 
 
-class StudyRows(NamedTuple):
+class TableRows(NamedTuple):
     selections: list[SelectionRow]
     automatic: list[SelectionRow]
     """The method's own picks, before any reviewed label."""
@@ -32,8 +32,8 @@ class Finished:
     packed: bytes
 
     @property
-    def rows(self) -> StudyRows:
-        rows: StudyRows = pickle.loads(zlib.decompress(self.packed))
+    def rows(self) -> TableRows:
+        rows: TableRows = pickle.loads(zlib.decompress(self.packed))
         return rows
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from midslice.batch.finished import Finished, StudyRows
+from midslice.batch.finished import Finished, TableRows
 from midslice.batch.folder import SCRATCH, OutputFolder, remove_written
 from midslice.batch.journal import Mark, StudyEntry, Written, key_of_files, recall
 from midslice.batch.summary import summarise
@@ -85,7 +85,7 @@ class StudyWork:
             summarise(rows, unread, readable=not study.problem),
             note and f"{study.name}: {note}",
             bool(discs),
-            StudyRows(rows, automatic, discs, manifests).packed(),
+            TableRows(rows, automatic, discs, manifests).packed(),
         )
 
     def prepare(self, indexed: IndexedStudy) -> Prepared | None:
