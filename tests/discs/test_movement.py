@@ -6,7 +6,12 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
-from midslice.discs.movement import Movement, measure_movement, slices_to_compare
+from midslice.discs.movement import (
+    Movement,
+    axial_to_compare,
+    measure_movement,
+    sagittal_to_compare,
+)
 from midslice.discs.spine import Disc, Spine
 from midslice.phantom.cohort import write_patient
 from midslice.scans.choose import choose_axial, choose_sagittal
@@ -31,7 +36,8 @@ class Scans:
     """Of the discs, in the sagittal series."""
 
     def measure(self):
-        rows, sides = slices_to_compare(self.axial, self.sagittal, self.centres.tolist())
+        rows = axial_to_compare(self.axial, self.centres.tolist())
+        sides = sagittal_to_compare(self.sagittal, self.centres.tolist())
         return measure_movement([self.axial[i] for i in rows], [self.sagittal[i] for i in sides])
 
     def corrected(self):
@@ -149,7 +155,8 @@ def test_series_that_do_not_cross_are_not_measured(patients):
 
 def test_few_slices_are_asked_for(patients):
     for scans, *_ in patients:
-        rows, sides = slices_to_compare(scans.axial, scans.sagittal, scans.centres.tolist())
+        rows = axial_to_compare(scans.axial, scans.centres.tolist())
+        sides = sagittal_to_compare(scans.sagittal, scans.centres.tolist())
         assert 6 <= len(rows) <= 10
         assert len(sides) == 4
 

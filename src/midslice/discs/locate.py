@@ -11,7 +11,12 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.discs.crossings import REACH_MM
 from midslice.discs.finder import find_discs
-from midslice.discs.movement import Movement, measure_movement, slices_to_compare
+from midslice.discs.movement import (
+    Movement,
+    axial_to_compare,
+    measure_movement,
+    sagittal_to_compare,
+)
 from midslice.discs.spine import Spine
 from midslice.errors import attempt
 from midslice.imaging.plane import Geometry, Plane, Vector, as_vector
@@ -77,8 +82,8 @@ def _measure(
         loaded = (attempt(load, slices[number], mm) for number in chosen)
         return [plane for plane in loaded if isinstance(plane, Plane)]
 
-    rows, _ = slices_to_compare(axial, sagittal, [as_vector(centre + guess) for centre in centres])
-    _, sides = slices_to_compare(axial, sagittal, centres)
+    rows = axial_to_compare(axial, [as_vector(centre + guess) for centre in centres])
+    sides = sagittal_to_compare(sagittal, centres) if rows else []
     shifted = [
         replace(p, origin=as_vector(p.origin + guess)) for p in planes(sagittal, sides, SAGITTAL_MM)
     ]

@@ -79,15 +79,10 @@ class Movement:
         return np.asarray(vector + np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) @ vector)
 
 
-def slices_to_compare(
-    axial: Sequence[Geometry], sagittal: Sequence[Geometry], centres: Sequence[Vector]
-) -> tuple[list[int], list[int]]:
-    """The indices of the few axial and sagittal slices that `measure_movement` needs.
-
-    They are two axial slices at each of the discs' `centres`, and four of one sagittal series.
-    """
-    if not (axial and sagittal and centres):
-        return [], []
+def axial_to_compare(axial: Sequence[Geometry], centres: Sequence[Vector]) -> list[int]:
+    """The indices of the axial slices that `measure_movement` needs: two at each disc's centre."""
+    if not (axial and centres):
+        return []
     heights = _heights(axial, np.array(centres))
     distances = np.abs(heights).min(axis=1)
     heights = heights[distances <= max(_NEAR_A_DISC_MM, distances.min())]
@@ -95,8 +90,15 @@ def slices_to_compare(
     for offsets in _AXIAL_OFFSETS_MM:
         if len(chosen) < _ENOUGH_AXIAL_SLICES:
             chosen |= _nearest(heights, offsets)
+    return sorted(chosen)
+
+
+def sagittal_to_compare(sagittal: Sequence[Geometry], centres: Sequence[Vector]) -> list[int]:
+    """The indices of the four slices of one sagittal series that `measure_movement` needs."""
+    if not (sagittal and centres):
+        return []
     sides = _heights(sagittal, np.mean(centres, axis=0, keepdims=True))
-    return sorted(chosen), sorted(_nearest(sides, _SAGITTAL_OFFSETS_MM))
+    return sorted(_nearest(sides, _SAGITTAL_OFFSETS_MM))
 
 
 def measure_movement(
