@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from midslice.arrays import Array
 from midslice.discs.sightings import HIGHER, LUMBOSACRAL, SACRAL, Sighting, average, groups_of
+from midslice.imaging.plane import cross
 
 # A chain gains each disc's strength less this, and loses what each step costs.
 DISC_COST = 0.1
@@ -31,13 +33,13 @@ class Column:
     def strengths(self) -> Array:
         return np.array([disc.strength for disc in self.discs])
 
-    @property
+    @cached_property
     def spacing(self) -> float:
         return float(np.median(np.linalg.norm(np.diff(self.centres, axis=0), axis=1)))
 
     def upwards(self, disc: Sighting) -> Array:
         """The disc's normal within the slice."""
-        return np.cross(self.left, disc.to_back) / np.linalg.norm(disc.to_back)
+        return np.array(cross(self.left, disc.to_back)) / np.linalg.norm(disc.to_back)
 
     def scores(self, anchors: Array) -> Array:
         """The mean log-probability of the discs' levels, if the disc at each anchor is L5/S1.

@@ -8,7 +8,6 @@ another parallel in the axial slice, and to another in the sagittal slice.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -42,100 +41,107 @@ def correlate(
     axial: Sequence[Plane], sagittal: Sequence[Plane], across_mm: int
 ) -> Correlations | None:
     """With the parallels up to `across_mm` from each line. None if no two slices cross."""
-    pairs = product(map(_Slice, axial), map(_Slice, sagittal))
-    crossings = [crossing for pair in pairs if (crossing := _cross(*pair, across_mm))]
-    if not crossings:
+    if not (axial and sagittal):
         return None
-    fixed = _detail(np.stack([crossing.axial for crossing in crossings])) / _SEGMENT_MM
-    sliding = _detail(np.stack([crossing.sagittal for crossing in crossings]))
+    rows, sides = _Slices(axial), _Slices(sagittal)
+    row, side, middle, along = _crossings(rows, sides)
+    if not len(middle):
+        return None
+    sideways, upwards = np.cross(along, rows.normals[row]), np.cross(along, sides.normals[side])
+    start, width = middle + _LINE_START_MM * along, 2 * across_mm + 3
+    fixed = _detail(rows.strips(row, start, along, sideways, (_LINE_MM, width))) / _SEGMENT_MM
+    longer = _LINE_MM + 2 * REACH_MM, width
+    sliding = _detail(sides.strips(side, start - REACH_MM * along, along, upwards, longer))
     # The axes: crossing, segment, step along the line, parallel, sample.
     fixed = fixed.reshape(*fixed.shape[:2], _SEGMENTS, 1, -1).transpose(0, 2, 3, 1, 4)
     stretches = sliding_window_view(sliding.swapaxes(1, 2).copy(), _SEGMENT_MM, axis=1)
     slid = sliding_window_view(stretches, 2 * REACH_MM + 1, axis=1)[:, ::_SEGMENT_MM]
+    segments_mm = (np.arange(_SEGMENTS)[:, None] + 0.5) * _SEGMENT_MM
+    directions = np.stack([-along, sideways, -upwards], axis=1)
     return Correlations(
         table=fixed @ slid.transpose(0, 1, 4, 3, 2),
-        places=np.stack([crossing.places for crossing in crossings]),
-        to_steps=np.stack([crossing.to_steps for crossing in crossings]),
+        places=start[:, None] + segments_mm * along[:, None],
+        to_steps=(np.linalg.inv(directions) / STEPS_MM).mT,
     )
 
 
-class _Slice:
-    """A slice at about 1 mm per pixel."""
+class _Slices:
+    """Slices at about 1 mm per pixel. `which` names one of them for each row of other arguments."""
 
-    def __init__(self, plane: Plane) -> None:
-        spacing = np.array(plane.spacing[::-1])
-        factors = np.clip(np.round(1 / spacing), 1, 64).astype(int)
-        pixels = np.asarray(plane.pixels, np.float32)
-        self.image = Image.fromarray(pixels).reduce(tuple(factors.tolist()))
-        few = np.sort(pixels[::8, ::8], axis=None)
-        self.dark, self.bright = float(few[len(few) // 100]), float(few[-1 - len(few) // 50])
-        self.normal, self.centre = np.array(plane.normal), np.array(plane.centre)
-        # A vector times this is its cross product with the normal, far quicker than np.cross.
-        self.crossed = np.cross(np.eye(3), self.normal)
+    def __init__(self, planes: Sequence[Plane]) -> None:
+        spacings = np.array([plane.spacing[::-1] for plane in planes])
+        factors = np.clip(np.round(1 / spacings), 1, 64).astype(int)
+        self.images = [
+            Image.fromarray(np.asarray(plane.pixels, np.float32)).reduce(tuple(factor))
+            for plane, factor in zip(planes, factors.tolist(), strict=True)
+        ]
+        self.greys = np.array([_dark_and_range(plane.pixels) for plane in planes], np.float32)
+        self.sizes = np.array([image.size for image in self.images])
+        self.normals = np.array([plane.normal for plane in planes])
+        self.centres = np.array([plane.centre for plane in planes])
         # Pillow counts from the first pixel's corner.
-        self.corner = np.array(plane.position(-0.5, -0.5))
-        axes = np.array([plane.row_direction, plane.column_direction])
-        self.to_pixels = axes / (spacing * factors)[:, None]
+        self.corners = np.array([plane.position(-0.5, -0.5) for plane in planes])
+        axes = np.array([(plane.row_direction, plane.column_direction) for plane in planes])
+        self.to_pixels = axes / (spacings * factors)[..., None]
 
-    def holds(self, point: Array) -> bool:
-        x, y = self.to_pixels @ (point - self.corner)
-        return bool(0 <= x <= self.image.width and 0 <= y <= self.image.height)
+    def hold(self, which: Array, points: Array) -> Array:
+        pixels = np.vecdot(self.to_pixels[which], (points - self.corners[which])[:, None])
+        return np.asarray(((pixels >= 0) & (pixels <= self.sizes[which])).all(axis=1))
 
-    def strip(self, start: Array, along: Array, sideways: Array, length: int, width: int) -> Array:
+    def strips(
+        self, which: Array, start: Array, along: Array, sideways: Array, size: tuple[int, int]
+    ) -> Array:
         """Parallels 1 mm apart, of which the middle one begins at `start`.
 
         Bright tissue is near 1, and whatever lies outside the image is NaN.
         """
-        corner = start - along / 2 - width / 2 * sideways
-        matrix = self.to_pixels @ np.array([along, sideways, corner - self.corner]).T
-        strip = self.image.transform(
-            (length, width),
-            Image.Transform.AFFINE,
-            matrix.ravel().tolist(),
-            Image.Resampling.BILINEAR,
-            fillcolor=np.nan,
-        )
-        return (np.asarray(strip) - self.dark) / (self.bright - self.dark or 1)
+        corner = start - along / 2 - size[1] / 2 * sideways - self.corners[which]
+        matrices = self.to_pixels[which] @ np.stack([along, sideways, corner], axis=2)
+        strips = np.empty((len(which), *size[::-1]), np.float32)
+        for strip, number, matrix in zip(strips, which, matrices, strict=True):
+            strip[:] = self.images[number].transform(
+                size,
+                Image.Transform.AFFINE,
+                matrix.ravel().tolist(),
+                Image.Resampling.BILINEAR,
+                fillcolor=np.nan,
+            )
+        dark, span = self.greys[which].T[..., None, None]
+        strips -= dark
+        strips /= span
+        return strips
 
 
-@dataclass(frozen=True)
-class _Crossing:
-    axial: Array
-    sagittal: Array
-    """Longer than the axial strip, by the reach at either end."""
-    places: Array
-    to_steps: Array
+def _dark_and_range(pixels: Array) -> tuple[float, float]:
+    few = np.sort(pixels[::8, ::8], axis=None)
+    dark, bright = float(few[len(few) // 100]), float(few[-1 - len(few) // 50])
+    return dark, bright - dark or 1
 
 
-def _cross(axial: _Slice, sagittal: _Slice, across_mm: int) -> _Crossing | None:
-    along = sagittal.normal @ axial.crossed
-    if (sine := np.linalg.norm(along)) < 0.5:
-        return None
-    along /= np.copysign(sine, along[1])
-    heights = axial.normal @ axial.centre, sagittal.normal @ sagittal.centre, along @ axial.centre
-    middle = np.linalg.solve([axial.normal, sagittal.normal, along], heights)
-    if not (axial.holds(middle) and sagittal.holds(middle)):
-        return None
-    sideways, upwards = along @ axial.crossed, along @ sagittal.crossed
-    start, width = middle + _LINE_START_MM * along, 2 * across_mm + 3
-    return _Crossing(
-        axial.strip(start, along, sideways, _LINE_MM, width),
-        sagittal.strip(start - REACH_MM * along, along, upwards, _LINE_MM + 2 * REACH_MM, width),
-        places=start + np.outer((np.arange(_SEGMENTS) + 0.5) * _SEGMENT_MM, along),
-        to_steps=(np.linalg.inv([-along, sideways, -upwards]) / STEPS_MM).T,
-    )
+def _crossings(axial: _Slices, sagittal: _Slices) -> tuple[Array, Array, Array, Array]:
+    """For each pair that crosses: its two slices, the line's middle and its way to the back."""
+    lines = np.cross(sagittal.normals, axial.normals[:, None])
+    sines = np.linalg.norm(lines, axis=2)
+    row, side = np.nonzero(sines >= 0.5)
+    along = lines[row, side] / np.copysign(sines, lines[..., 1])[row, side, None]
+    normals = np.stack([axial.normals[row], sagittal.normals[side], along], axis=1)
+    through = np.stack([axial.centres[row], sagittal.centres[side], axial.centres[row]], axis=1)
+    middle = np.linalg.solve(normals, np.vecdot(normals, through)[..., None])[..., 0]
+    held = axial.hold(row, middle) & sagittal.hold(side, middle)
+    return row[held], side[held], middle[held], along[held]
 
 
 def _detail(strips: Array) -> Array:
     """Each parallel's fine contrast, at unit power. Unlike coarse contrast, weightings share it."""
     length = strips.shape[-1]
-    signal = np.sqrt(np.maximum(strips, 0))
+    signal = np.sqrt(np.maximum(strips, 0, out=strips), out=strips)
     # Each parallel is made about as thick as the slice with which it is compared.
     lines = (signal[:, :-2:2] + signal[:, 1::2] + signal[:, 2::2]).reshape(-1, length) / 3
     outside = np.isnan(lines)
     lines[outside] = 0
-    inside = outside.astype(np.float32) @ _blur(length, 2.5) < 0.02
-    fine = lines @ (_blur(length, 0.6) - _blur(length, 1.6)) * inside
+    fine = lines @ (_blur(length, 0.6) - _blur(length, 1.6))
+    leaving = outside.any(axis=1)
+    fine[leaving] *= outside[leaving].astype(np.float32) @ _blur(length, 2.5) < 0.02
     # Faint texture in muscle counts as much as the skin's edge, but noise in the air does not.
     fine /= np.sqrt((fine * fine) @ _blur(length, 10) + 0.012**2)
     fine /= np.sqrt((fine * fine).mean(axis=-1, keepdims=True) + 0.1)

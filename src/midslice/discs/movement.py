@@ -14,7 +14,7 @@ import numpy as np
 from midslice.arrays import Array
 from midslice.discs.crossings import REACH_MM, STEPS_MM, Correlations, correlate
 from midslice.discs.spine import Disc, Spine
-from midslice.imaging.plane import Geometry, Plane, Vector, as_vector
+from midslice.imaging.plane import Geometry, Plane, Vector, as_vector, cross
 
 # Slices that graze the end plates show the height best. The later offsets serve short series.
 _AXIAL_OFFSETS_MM = ((-4, 4), (0,), (8,), (-8,))
@@ -29,6 +29,7 @@ _LEAST_CROSSINGS, _USUAL_CROSSINGS = 6, 24
 _OTHER_HEIGHTS_MM = [(0, back, up) for back in range(-3, 4) for up in (-6, 6)]
 _LEAST_AGREEMENT = 0.10
 
+_CORNERS = np.indices((2, 2, 2)).reshape(3, 1, 1, 8)
 _NEWTON_STEPS = 6
 # What a square degree of rotation costs, in agreement. It holds rotations that no crossing shows.
 _ROTATION_PENALTY = 1e-3
@@ -74,9 +75,7 @@ class Movement:
         return replace(spine, discs=discs, other=other or spine.other)
 
     def _turn(self, vector: Array) -> Array:
-        x, y, z = np.radians(self.rotation)
-        # A cross product, as a matrix: np.cross takes ten times as long.
-        return np.asarray(vector + np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) @ vector)
+        return vector + cross(np.radians(self.rotation), vector)
 
 
 def axial_to_compare(axial: Sequence[Geometry], centres: Sequence[Vector]) -> list[int]:
@@ -171,7 +170,7 @@ def _look_up(tables: Array, steps: Array) -> Array:
 
 
 def _interpolate(tables: Array, steps: Array) -> Array:
-    corners = np.floor(steps)[..., None] + np.indices((2, 2, 2)).reshape(3, 1, 1, 8)
+    corners = np.floor(steps)[..., None] + _CORNERS
     weights = (1 - np.abs(corners - steps[..., None])).prod(axis=0)
     values = _look_up(tables, corners.reshape(3, len(tables), -1))
     return np.asarray((values.reshape(weights.shape) * weights).sum(axis=-1))

@@ -7,7 +7,7 @@ from PIL import Image
 
 from midslice.arrays import Array
 from midslice.errors import InputError
-from midslice.imaging.plane import Plane
+from midslice.imaging.plane import Plane, cross
 
 PIXEL_MM = 1.25
 # The longest whole-spine image is about this long.
@@ -34,7 +34,7 @@ class View:
     @property
     def left(self) -> Array:
         """The slice's normal, towards the patient's left."""
-        return np.cross(self.axes[1], self.axes[0])
+        return np.array(cross(self.axes[1], self.axes[0]))
 
     def around(self, points: Array, margin_mm: Array) -> "View":
         """The part that holds the points and a margin, (backwards, downwards), on each side."""
@@ -87,10 +87,10 @@ def upright(plane: Plane, pixel_mm: float = PIXEL_MM) -> View:
 
 
 def _upright_axes(stored: Array) -> Array:
-    left = np.cross(*stored)
+    left = np.array(cross(*stored))
     if not abs(left[0]) >= SAGITTAL_COSINE:
         raise InputError("not a sagittal image")
     left *= np.sign(left[0]) / np.linalg.norm(left)
     down = left[2] * left - (0, 0, 1)
     down /= np.linalg.norm(down)
-    return np.array([np.cross(left, down), down])
+    return np.array([cross(left, down), down])

@@ -19,6 +19,12 @@ def as_vector(values: Iterable[float]) -> Vector:
     return x, y, z
 
 
+def cross(one: Iterable[float], other: Iterable[float]) -> Vector:
+    """For two vectors, np.cross takes ten times as long."""
+    (a, b, c), (x, y, z) = one, other
+    return b * z - c * y, c * x - a * z, a * y - b * x
+
+
 @dataclass(frozen=True)
 class Geometry:
     """A grid in DICOM patient coordinates (mm; x to the left, y to the back, z to the head)."""
@@ -37,8 +43,7 @@ class Geometry:
     @cached_property
     def normal(self) -> Vector:
         """It points to the head in an axial slice that midslice has read."""
-        (a, b, c), (x, y, z) = self.row_direction, self.column_direction
-        return (b * z - c * y, c * x - a * z, a * y - b * x)
+        return cross(self.row_direction, self.column_direction)
 
     @cached_property
     def centre(self) -> Vector:
