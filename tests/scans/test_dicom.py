@@ -14,6 +14,7 @@ from pydicom.encaps import encapsulate
 from pydicom.tag import Tag
 
 from midslice.errors import InputError
+from midslice.prediction.images import ImageCache
 from midslice.scans.load import load_plane, read_header
 from midslice.scans.readers.dicom import fast, general
 from midslice.scans.readers.dicom.tags import WANTED
@@ -165,12 +166,29 @@ def test_jpeg_2000_at_a_lower_resolution_stays_in_place(tmp_path, offset, kind, 
     rows, columns = np.mgrid[:128, :160]
     ramp = (9 * rows + 5 * columns + offset).astype(kind)
     frame = imagecodecs.jpeg2k_encode(ramp, reversible=True, bitspersample=12, resolutions=4)
-    flipped = {"ImageOrientationPatient": [-1, 0, 0, 0, 1, 0], **TWELVE_BITS}
+    flipped = {"ImageOrientationPatient": [-1, 0, 0, 0, 1, 0]}
     path = compressed(tmp_path / "a", [frame], uid.JPEG2000Lossless, pixels=ramp, **flipped)
     whole, coarse = load_plane(path), load_plane(path, 0, coarsest)
     assert coarse.shape == (128 // step, 160 // step)
     row, column = np.subtract(coarse.position(9, 11), whole.origin)[[1, 0]] / whole.spacing
     assert coarse.pixels[9, 11] == pytest.approx(whole.pixels[round(row), round(column)], abs=1)
+
+
+def test_a_preview_never_stands_in_for_the_exact_pixels(tmp_path):
+    frame = imagecodecs.jpeg2k_encode(PIXELS, reversible=True)
+    path = compressed(tmp_path / "a", [frame], uid.JPEG2000Lossless)
+    image, load = read_header(path).frames[0].image, ImageCache()
+    for preview in (load(image, 0.1), load.preview(image)):
+        assert preview.shape == PIXELS.shape and not np.array_equal(preview.pixels, PIXELS)
+    assert np.array_equal(load(image).pixels, PIXELS)
+
+
+def test_signed_pixels_with_spare_bits_get_no_preview(tmp_path):
+    """An error of one would turn the brightest value into the darkest."""
+    pixels = np.minimum(PIXELS + 1500, 2047).astype(np.int16)
+    frame = imagecodecs.jpeg2k_encode(pixels, reversible=True)
+    path = compressed(tmp_path / "a", [frame], uid.JPEG2000Lossless, pixels=pixels, **TWELVE_BITS)
+    assert np.array_equal(load_plane(path, 0, 0.1).pixels, pixels)
 
 
 def test_padding_is_as_dark_as_the_air(tmp_path):

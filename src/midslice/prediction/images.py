@@ -6,8 +6,9 @@ from midslice.imaging.plane import Plane
 from midslice.scans.load import load_image
 from midslice.scans.study import Image
 
+_OWN_SIZE = 0.0
 _GLANCE_MM = 4.0
-_SIZES = (None, SAGITTAL_MM, AXIAL_MM, _GLANCE_MM)
+_SIZES = (_OWN_SIZE, SAGITTAL_MM, AXIAL_MM, _GLANCE_MM)
 
 
 class ImageCache:
@@ -15,12 +16,12 @@ class ImageCache:
         self._loaded: dict[tuple[Image, float | None], Plane | InputError] = {}
 
     def __call__(self, image: Image, coarsest_mm: float | None = None) -> Plane:
-        """With `coarsest_mm`, a format that can may save time by giving pixels up to that size."""
+        """The exact pixels, or with `coarsest_mm` a preview, as `load_image` gives them."""
         if (image, coarsest_mm) not in self._loaded:
             loaded = attempt(load_image, image, coarsest_mm)
             self._loaded[image, coarsest_mm] = loaded
             if isinstance(loaded, Plane) and loaded.shape == image.shape:
-                self._loaded[image, None] = loaded
+                self._loaded.setdefault((image, _OWN_SIZE), loaded)
         loaded = self._loaded[image, coarsest_mm]
         if isinstance(loaded, InputError):
             raise loaded
@@ -29,6 +30,11 @@ class ImageCache:
     def glance(self, image: Image) -> Plane:
         """At whichever resolution is quickest, to learn whether the image is sound."""
         return self(image, next((mm for mm in _SIZES if (image, mm) in self._loaded), _GLANCE_MM))
+
+    def preview(self, image: Image) -> Plane:
+        """At the image's own resolution. It is not kept, as a page shows a whole study once."""
+        kept = self._loaded.get((image, _OWN_SIZE))
+        return kept if isinstance(kept, Plane) else load_image(image, _OWN_SIZE)
 
     def has(self, image: Image) -> bool:
         return any(isinstance(self._loaded.get((image, mm)), Plane) for mm in _SIZES)

@@ -168,10 +168,10 @@ def _numbered(image: Image) -> str:
 
 
 def _shown(result: StudyPicks, image: Image, orientation: str) -> Shown:
-    loaded = attempt(result.load, image)
+    loaded = attempt(result.load.preview, image)
     plane = loaded if isinstance(loaded, Plane) else _blank(image)
     axes = (sheets.LEFT, sheets.BACK) if orientation == "axial" else (sheets.BACK, sheets.FOOT)
-    return Shown(sheets.upright(plane, *axes), readable=plane is loaded)
+    return Shown(sheets.windowed(sheets.upright(plane, *axes)), readable=plane is loaded)
 
 
 def _blank(image: Image) -> Plane:

@@ -2,11 +2,11 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
-from midslice.arrays import Array
 from midslice.imaging.plane import Plane, Vector
 
 WINDOW_PERCENTILES = (0.5, 99.7)
@@ -45,11 +45,11 @@ def sheet_places(planes: Sequence[Plane]) -> list[tuple[int, int]]:
 
 
 def draw_sheet(planes: Sequence[Plane]) -> Image.Image:
-    """The planes one below the other, pixel for pixel, each in its own window."""
+    """The planes that `windowed` gave, one below the other, pixel for pixel."""
     heights, widths = zip(*(plane.shape for plane in planes), strict=True)
     sheet, top = np.zeros((sum(heights), max(widths)), np.uint8), 0
     for plane, rows, columns in zip(planes, heights, widths, strict=True):
-        sheet[top : top + rows, :columns] = _windowed(plane.pixels)
+        sheet[top : top + rows, :columns] = plane.pixels
         top += rows
     return Image.fromarray(sheet).point(GAMMA)
 
@@ -64,13 +64,15 @@ def encode(sheet: Image.Image, most_bytes: float, best_quality: int) -> tuple[by
     return file.getvalue(), quality
 
 
-def _windowed(pixels: Array) -> Array:
+def windowed(plane: Plane) -> Plane:
+    """In 256 shades of grey, between its own black and white points."""
+    pixels = plane.pixels
     step = max(1, min(pixels.shape) // WINDOW_SAMPLES_PER_SIDE)
     sample = np.sort(pixels[::step, ::step], axis=None)
     low, high = (float(sample[round((sample.size - 1) * p / 100)]) for p in WINDOW_PERCENTILES)
     shade = pixels - low
     shade *= 255 / ((high - low) or 1)
-    return np.asarray(shade.clip(0, 255, out=shade))
+    return replace(plane, pixels=shade.clip(0, 255, out=shade).astype(np.uint8))
 
 
 def _transposed(plane: Plane) -> Plane:

@@ -21,8 +21,8 @@ from midslice.scans.unread import looks_like_a_scan
 def load_image(image: Image, coarsest_mm: float | None = None) -> Plane:
     """An image's pixels. Errors name the file, so they are not for sharing.
 
-    Where a format decodes faster at a lower resolution, the plane may have fewer pixels than the
-    image, of at most `coarsest_mm` each, over the same field of view.
+    With `coarsest_mm`, a format that saves time by it may give a preview: less of the noise, or
+    fewer pixels of at most that size, over the same field of view. Nothing is exported from one.
     """
     with located(image.path):
         return load_plane(image.path, image.frame, coarsest_mm)

@@ -18,7 +18,7 @@ class Reader(Protocol):
         """The geometry of its frames has been through `standardise`."""
 
     def read_plane(self, path: Path, frame: int, coarsest_mm: float | None) -> Plane:
-        """As stored. It may have fewer pixels, up to this size, where that is faster."""
+        """As stored. With a size it may be a preview, as `load_image` describes."""
 
     def pixel_digest(self, header: Header) -> str:
         """Of the stored pixels, which anonymising and renaming leave alone."""

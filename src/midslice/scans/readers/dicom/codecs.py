@@ -13,6 +13,7 @@ import numpy as np
 
 from midslice.arrays import Array
 from midslice.errors import InputError
+from midslice.scans.readers.dicom.bit_planes import without_noise
 
 _JPEG, _JPEG_2000, _JP2_BOXES = b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  "
 STARTS_OF_FRAMES = (_JPEG, _JPEG_2000, _JP2_BOXES)
@@ -26,9 +27,12 @@ _UNDECODABLE = "the compressed pixel data cannot be decoded"
 
 
 def decode(
-    data: bytes, shape: tuple[int, int], kind: np.dtype[Any], most: float
+    data: bytes, shape: tuple[int, int], kind: np.dtype[Any], most: float | None
 ) -> tuple[Array, int]:
-    """The image sampled at every so many pixels from the first, at `most`; and at how many."""
+    """The image sampled at every so many pixels from the first, at `most`; and at how many.
+
+    Only with None are its values sure to be exact.
+    """
     try:
         if data.startswith(_JPEG):
             pixels, step = _jpeg(data, shape), 1
@@ -77,10 +81,10 @@ def _odd_jpeg(data: bytes, shape: tuple[int, int], bits: int, lossless: bool) ->
     return np.maximum(pixels, 2**15) - 2**15 if raised else pixels
 
 
-def _jpeg_2000(data: bytes, shape: tuple[int, int], most: float) -> tuple[Array, int]:
+def _jpeg_2000(data: bytes, shape: tuple[int, int], most: float | None) -> tuple[Array, int]:
     width, height, left, top, components, depth = struct.unpack_from(">4L16xHB", data, 8)
     _check_size((height - top, width - left, components), shape)
-    halvings = min(int(math.log2(max(most, 1))), _MOST_HALVINGS)
+    halvings = min(int(math.log2(max(most or 1, 1))), _MOST_HALVINGS)
     signed, bits = depth >> 7, (depth & 0x7F) + 1
     whole = not (left or top or shape[0] % 2**halvings or shape[1] % 2**halvings)
     if halvings and whole and 8 < bits <= 16:
@@ -95,7 +99,8 @@ def _jpeg_2000(data: bytes, shape: tuple[int, int], most: float) -> tuple[Array,
                 return pixels, 2**halvings
         except OSError:  # it was stored with fewer resolutions, or the whole decoding will fail too
             pass
-    return np.asarray(imagecodecs.jpeg2k_decode(data)).reshape(shape), 1
+    stream = data if most is None else without_noise(data)
+    return np.asarray(imagecodecs.jpeg2k_decode(stream)).reshape(shape), 1
 
 
 def _check_size(stated: tuple[int, ...], shape: tuple[int, int]) -> None:

@@ -38,9 +38,9 @@ def read_plane(path: Path, frame: int, coarsest_mm: float | None) -> Plane:
             raise InputError("not a grey image")
         geometry = stored_geometry(elements, (rows, columns))
         geometry = geometry or Geometry(pixel_spacing(elements) or Geometry.spacing)
-        # A coarser image would have the padding's value smeared into it.
-        padded = elements.integer("PixelPaddingValue")
-        most = coarsest_mm / max(geometry.spacing) if coarsest_mm and not padded else 1
+        most = None
+        if coarsest_mm is not None and not _must_be_exact(elements):
+            most = coarsest_mm / max(geometry.spacing)
         stored, step = _stored(file, parsed, size, frame, most)
         spacing = geometry.spacing[0] * step, geometry.spacing[1] * step
         return replace(geometry, spacing=spacing).with_pixels(_signal(stored, elements))
@@ -68,8 +68,15 @@ def fragments(file: BinaryIO, parsed: Parsed, size: int) -> list[tuple[int, int]
     return found[1:]
 
 
+def _must_be_exact(elements: Elements) -> bool:
+    """Padding would be smeared into the image, and a sign in a lower bit could flip."""
+    spare_bits = elements.integer("BitsStored") != elements.integer("BitsAllocated")
+    signed = elements.integer("PixelRepresentation")
+    return bool(elements.integer("PixelPaddingValue") or (signed and spare_bits))
+
+
 def _stored(
-    file: BinaryIO, parsed: Parsed, size: int, frame: int, most: float
+    file: BinaryIO, parsed: Parsed, size: int, frame: int, most: float | None
 ) -> tuple[Array, int]:
     """The stored values at every so many pixels, at `most`; and at how many."""
     elements = parsed.elements
