@@ -52,7 +52,11 @@ def _two_cores(folder: Path) -> Row:
         shutil.copytree(
             folder / "whole/01_MRI_Data", folder / f"copies/{copy}", copy_function=os.link
         )
-    (one, picks), (two, same) = (_predict(folder / "copies", folder / f"{n}", n) for n in (1, 2))
+    runs = [_predict(folder / "copies", folder / f"run-{n}", n % 2 + 1) for n in range(4)]
+    # Each time is the lower of two, since other work on the machine only adds to it.
+    (one, picks), (two, same) = (
+        min(runs[first::2], key=lambda run: run[0].wall_seconds) for first in (0, 1)
+    )
     return Row(
         f"{WHOLE_STUDIES} synthetic studies on two cores, beside one",
         one.wall_seconds,

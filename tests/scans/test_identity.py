@@ -6,6 +6,7 @@ import pydicom
 import pytest
 from pydicom.uid import RLELossless
 
+from midslice import packed
 from midslice.scans import listing
 from midslice.scans.choose import choose_axial, choose_sagittal
 from midslice.scans.find import index_studies, read_studies
@@ -128,13 +129,13 @@ def test_new_uids_in_every_file_split_no_short_series(tmp_path, sagittal):
     assert found == [(9, sagittal)] * 2
 
 
-@pytest.mark.parametrize(("room", "reads"), [(2**20, 1), (0, 2)])
-def test_headers_are_read_again_only_past_the_room_for_them(tmp_path, monkeypatch, room, reads):
+@pytest.mark.parametrize("room", [2**20, 0])
+def test_each_header_is_read_once(tmp_path, monkeypatch, room):
     t1, t2 = write_study(tmp_path)
     seen, read_header = [], listing.read_header
     monkeypatch.setattr(listing, "read_header", lambda path: seen.append(path) or read_header(path))
-    monkeypatch.setattr(listing, "KEPT_HEADER_BYTES", room)
+    monkeypatch.setattr(packed, "BYTES_IN_MEMORY", room)
     monkeypatch.setattr(listing, "MOST_FILES_OF_A_FOLDER_AT_ONCE", 4)
     [indexed] = pickle.loads(pickle.dumps(index_studies(tmp_path, Reading())))
     assert [pair.t2.path for pair in choose_axial(indexed.load()).slices] == t2
-    assert sorted(seen) == sorted((t1 + t2) * reads)
+    assert sorted(seen) == sorted(t1 + t2)

@@ -18,6 +18,7 @@ from midslice.export.catalogue import Export
 from midslice.files import read_json
 from midslice.labels.matching import LabelledStudy
 from midslice.labels.studies import read_label_file
+from midslice.packed import Spool
 from midslice.parallel import forked_map
 from midslice.plan.code import installed_key
 from midslice.prediction.findings import Findings
@@ -60,7 +61,10 @@ def pick_studies(
         ready = shown_map(work.prepare, studies, workers=feeding_a_gpu(workers), title="Network")
         found = {one.result.study.pseudonym: work.finish(one) for one in ready if one}
         work = replace(work, known=found)
-    finished = list(shown_map(work, studies, workers=workers, title="Studies"))
+    finished, spool = [], Spool()
+    for study in shown_map(work, studies, workers=workers, title="Studies"):
+        study.rows.move_to(spool)
+        finished.append(study)
 
     _write_tables(folder, finished, bool(labels))
     if work.review:
@@ -129,7 +133,7 @@ def _write_page(folder: OutputFolder, finished: Iterable[Finished], heading: str
 
 def _write_tables(folder: OutputFolder, finished: list[Finished], reviewed: bool) -> None:
     def manifest(name: Export) -> Iterator[Mapping[str, object]]:
-        return (row for study in finished for row in study.rows.manifests[name])
+        return (row for study in finished for row in study.rows.load().manifests[name])
 
     tables: dict[str, tuple[Sequence[str], Iterable[Mapping[str, object]]]] = {}
     for name in folder.run.exports:
@@ -144,12 +148,12 @@ def _write_tables(folder: OutputFolder, finished: list[Finished], reviewed: bool
         ),
     )
     if any(study.has_discs for study in finished):
-        discs = (row._asdict() for study in finished for row in study.rows.discs)
+        discs = (row._asdict() for study in finished for row in study.rows.load().discs)
         tables["discs.csv"] = DiscRow._fields, discs
     tables["studies.csv"] = StudySummary._fields, (study.summary._asdict() for study in finished)
     columns = list(SelectionRow.__annotations__)
     if reviewed:
-        automatic = (row for study in finished for row in study.rows.automatic)
+        automatic = (row for study in finished for row in study.rows.load().automatic)
         tables["automatic.csv"] = columns, automatic
     # Last, since other programs take it to mean that the run has ended.
     tables["selections.csv"] = columns, selections(finished)

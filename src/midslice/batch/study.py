@@ -12,6 +12,7 @@ from midslice.errors import InputError
 from midslice.export.catalogue import Export, export_study
 from midslice.files import json_bytes, key_of, remove, write_whole
 from midslice.labels.matching import LabelledStudy
+from midslice.packed import Packed
 from midslice.prediction.findings import Findings
 from midslice.prediction.picker import Picker, Prepared
 from midslice.prediction.reviewed import with_labels
@@ -85,7 +86,7 @@ class StudyWork:
             summarise(rows, unread, readable=not study.problem),
             note and f"{study.name}: {note}",
             bool(discs),
-            TableRows(rows, automatic, discs, manifests).packed(),
+            Packed(TableRows(rows, automatic, discs, manifests)),
         )
 
     def prepare(self, indexed: IndexedStudy) -> Prepared | None:

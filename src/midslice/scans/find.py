@@ -16,7 +16,7 @@ from midslice.scans.grouping import Group, common_folder, group_studies, identif
 from midslice.scans.header import Header
 from midslice.scans.identity import Located, identify
 from midslice.scans.kinds import is_non_lumbar
-from midslice.scans.listing import Files, Mapper, list_parts
+from midslice.scans.listing import Headers, Mapper, headers_of, list_parts
 from midslice.scans.lookup import stated_patients
 from midslice.scans.pseudonyms import Identity, identities
 from midslice.scans.readers.rsna_series import with_rsna_series
@@ -46,7 +46,7 @@ class IndexedStudy:
     notes: tuple[str, ...]
     uid: str
     reading: Reading
-    contents: tuple[Files, ...] | Study
+    contents: tuple[Headers, ...] | Study
     """Slices with no position are few, and are kept whole."""
     patient_note: str = ""
     """The guess that joined it to other studies, or parted it from them."""
@@ -56,7 +56,7 @@ class IndexedStudy:
         if isinstance(self.contents, Study):
             study = self.contents
         else:
-            headers = [header for files in self.contents for header in files.headers()]
+            headers = [header for some in self.contents for header in some.load()]
             study = _filled(Study(self.name, "", "", uid=self.uid), headers, self.reading)
             study = with_rsna_series(study)
         return replace(
@@ -121,9 +121,10 @@ def _as_guessed(
     del parts
 
     every_ids = [identifiers_of(group) for group in groups]
-    contents = [tuple(files for part in group for files in part.files) for group in groups]
+    contents = [headers_of(group) for group in groups]
     folders = [common_folder(group, root) for group in groups]
     known = _identities(groups, folders, [ids.study_uid for ids in every_ids], contents, map)
+    del groups
     names = _names(folders, known, root, [bool(ids.study_label) for ids in every_ids])
     located = [Located(*study) for study in zip(names, folders, every_ids, strict=True)]
     patients = identify(located, root, reading)
@@ -153,7 +154,7 @@ def _identities(
     groups: list[Group],
     folders: list[Path],
     uids: list[str],
-    contents: list[tuple[Files, ...]],
+    contents: list[tuple[Headers, ...]],
     map: Mapper,
 ) -> list[Identity]:
     """Of several copies, the original is the fullest, and then the one least deep in folders."""

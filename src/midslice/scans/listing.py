@@ -1,7 +1,6 @@
 """Reads every header under a folder once, and keeps only a small index of what they say."""
 
 import os
-import pickle
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 from midslice.errors import InputError
 from midslice.imaging.plane import Geometry
+from midslice.packed import Packed, Spool
 from midslice.progress import counted
 from midslice.scans.files import TOOL_FOLDERS, natural_order, walk
 from midslice.scans.geometry import is_axial
@@ -25,8 +25,6 @@ from midslice.settings.reading import Reading
 
 FILES_IN_A_BATCH = 100
 MOST_FILES_OF_A_FOLDER_AT_ONCE = 500
-# The headers of about a thousand studies. Those of any more are read again when they are needed.
-KEPT_HEADER_BYTES = 8 * 2**20
 # A larger archive holds many studies, so its members are shared out among the workers.
 ONE_WORKERS_ARCHIVE_BYTES = 256 * 2**20
 INSTANCE_BITS = 4096
@@ -35,35 +33,31 @@ Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 """Like `map` over one list, and in its order: a pool's `imap`, say, with a progress bar."""
 
 
+Headers = Packed[list[Header]]
+
+
 class Files(NamedTuple):
-    """Some of a folder's files, compressed."""
+    """Some of a folder's files, with their names compressed."""
 
     folder: str
     names: bytes
-    kept: bytes = b""
-    """Their headers, while there is room for them."""
 
     @classmethod
-    def of(cls, paths: list[Path], headers: list[Header] | None = None) -> "Files":
+    def of(cls, paths: list[Path]) -> "Files":
         names = zlib.compress(os.fsencode("\0".join(path.name for path in paths)), 1)
-        kept = zlib.compress(pickle.dumps(headers), 1) if headers else b""
-        return cls(str(paths[0].parent), names, kept)
+        return cls(str(paths[0].parent), names)
 
     @property
     def paths(self) -> list[Path]:
         folder = Path(self.folder)
         return [folder / name for name in os.fsdecode(zlib.decompress(self.names)).split("\0")]
 
-    def headers(self) -> list[Header]:
-        if self.kept:
-            return list(pickle.loads(zlib.decompress(self.kept)))
-        return with_lookalikes(list(map(read_header, self.paths)))
-
 
 class Part(NamedTuple):
     """Files of one folder whose headers name one study and patient, or whose headers name none."""
 
-    files: tuple[Files, ...]
+    folder: str
+    headers: tuple[Headers, ...]
     identifiers: Identifiers | None
     """Only those of the study and the patient."""
     images: int = 0
@@ -80,22 +74,16 @@ class Part(NamedTuple):
     closed: str = ""
     """The path of an archive or a folder that could not be opened, if the part is one."""
 
-    @property
-    def folder(self) -> str:
-        return self.files[0].folder
-
 
 def list_parts(root: Path, reading: Reading, map: Mapper) -> list[Part]:
     """In natural order."""
     shared: dict[Any, Any] = {}
     found: dict[tuple[str, Identifiers | None, bool], list[Part]] = defaultdict(list)
-    room = KEPT_HEADER_BYTES
+    spool = Spool()
     for batch in map(partial(_read_parts, reading), _batches(root)):
         for part in batch:
-            [files] = part.files
-            room -= len(files.kept)
+            part.headers[0].move_to(spool)
             part = part._replace(
-                files=(files if room >= 0 else files._replace(kept=b""),),
                 identifiers=shared.setdefault(part.identifiers, part.identifiers),
                 weightings=shared.setdefault(part.weightings, part.weightings),
                 numbers=shared.setdefault(part.numbers, part.numbers),
@@ -224,7 +212,8 @@ def _part(identifiers: Identifiers | None, headers: list[Header], reading: Readi
         bit = (frame.image.instance_number or 0) % INSTANCE_BITS
         numbers[frame.image.series_number or 0] |= 1 << bit
     return Part(
-        (Files.of([header.path for header in headers], headers),),
+        str(headers[0].path.parent),
+        (Packed(headers),),
         identifiers,
         images=len(frames),
         unread=any(header.damaged for header in headers),
@@ -242,7 +231,8 @@ def _joined(parts: list[Part]) -> Part:
         return parts[0]
     images = sum(part.images for part in parts)
     return Part(
-        tuple(files for part in parts for files in part.files),
+        parts[0].folder,
+        headers_of(parts),
         parts[0].identifiers,
         images,
         any(part.unread for part in parts),
@@ -251,6 +241,10 @@ def _joined(parts: list[Part]) -> Part:
         tuple(numbers_of(parts).items()),
         next((part.lone for part in parts if part.lone and images == 1), None),
     )
+
+
+def headers_of(parts: Iterable[Part]) -> tuple[Headers, ...]:
+    return tuple(headers for part in parts for headers in part.headers)
 
 
 def numbers_of(parts: Iterable[Part]) -> dict[int, int]:

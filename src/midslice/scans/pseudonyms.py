@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from midslice.scans.header import Header, Identifiers
-from midslice.scans.listing import Files, Mapper
+from midslice.scans.listing import Headers, Mapper
 from midslice.scans.load import pixel_digest, read_header
 from midslice.scans.study import Study
 
@@ -46,7 +46,7 @@ def distinct(pseudonyms: list[str]) -> list[str]:
     return result
 
 
-def identities(uids: list[str], studies: list[Sequence[Files]], map: Mapper) -> list[Identity]:
+def identities(uids: list[str], studies: list[Sequence[Headers]], map: Mapper) -> list[Identity]:
     """A study is known by its UID, or by its pixels if it has none or shares it with another.
 
     The studies come in their order of precedence: of several copies, the first is the original.
@@ -121,9 +121,9 @@ def _of_copy(name: str, number: int) -> str:
     return pseudonym([name, str(number)]) if number else name
 
 
-def _content(task: tuple[str, Sequence[Files], bool]) -> _Content:
-    uid, files, in_detail = task
-    headers = [header for some in files for header in some.headers() if header.frames]
+def _content(task: tuple[str, Sequence[Headers], bool]) -> _Content:
+    uid, packed, in_detail = task
+    headers = [header for some in packed for header in some.load() if header.frames]
     digests = frozenset(map(pixel_digest, headers))
     name = pseudonym([uid, *sorted(digests)])
     # An archive that compresses an image keeps its UID.

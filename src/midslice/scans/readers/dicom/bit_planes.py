@@ -102,7 +102,7 @@ class _PacketHeader:
     def _blocks(self, columns: int, rows: int) -> Iterator[None]:
         """Reads two tag trees, of inclusion and of empty planes, up to each included block."""
         included: dict[tuple[int, int, int], int] = {}
-        counted = set()
+        counted: set[tuple[int, int, int]] = set()
         depths = range((max(columns, rows) - 1).bit_length(), -1, -1)
         for row, column in product(range(rows), range(columns)):
             nodes = [(depth, row >> depth, column >> depth) for depth in depths]
