@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from midslice import __version__
 from midslice.batch.journal import read_record, recall
 from midslice.batch.run import PROGRESS, RUN, Run
 from midslice.errors import InputError
@@ -23,7 +22,7 @@ from midslice.files import (
     write_whole,
 )
 from midslice.locks import locked
-from midslice.tables import write_rows
+from midslice.tables import stamped, write_rows
 
 LOCK = Path(PROGRESS, "lock")
 DIGESTS = Path(PROGRESS, "tables.json")
@@ -90,10 +89,9 @@ class OutputFolder:
     def write_table(
         self, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
     ) -> None:
-        stamped = ({**row, "midslice_version": __version__} for row in rows)
         with replacing(self.path / name) as partial:
             with partial.open("w", encoding="utf-8", newline="") as file:
-                write_rows(file, [*columns, "midslice_version"], stamped)
+                write_rows(file, *stamped(columns, rows))
             self._keep_if_edited(name)
             # The old digest stays valid, in case this run is killed before the table is replaced.
             self._digests[name] = [*self._digests.get(name, [])[-1:], file_digest(partial)]

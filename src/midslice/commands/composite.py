@@ -20,7 +20,7 @@ from midslice.progress import shown_map
 from midslice.scans.load import load_image
 from midslice.scans.readers.slice_folders import pair_folders
 from midslice.scans.study import Image
-from midslice.tables import write_table
+from midslice.tables import stamped, write_table
 
 TABLE = "registration.csv"
 ALONE = "It cannot be read, or the other folder has no slice at its position."
@@ -82,8 +82,7 @@ def composite(
     alone = RegistrationRow(status="failed", reason=ALONE)
     rows += [alone | {"t1_file": str(image.path)} for image in only_t1]
     rows += [alone | {"t2_file": str(image.path)} for image in only_t2]
-    stamped = ({**row, "midslice_version": __version__} for row in rows)
-    write_table(out / TABLE, [*RegistrationRow.__annotations__, "midslice_version"], stamped)
+    write_table(out / TABLE, *stamped(list(RegistrationRow.__annotations__), rows))
     return rows
 
 

@@ -18,7 +18,7 @@ COLUMNS = (
     *METRICS,
     *("accuracy_low", "accuracy_high", "p_against_winner", "data", "note"),
     *("balanced_accuracy_low", "balanced_accuracy_high", "exact_low", "exact_high"),
-    *("difference", "difference_low", "difference_high", "verdict", "midslice_version"),
+    *("difference", "difference_low", "difference_high", "verdict"),
 )
 # Each other strategy's share of exact slices, and the headline's lead over it.
 STRATEGY_KEYS = {

@@ -1,9 +1,8 @@
 """A table's cells as text for the page, and as numbers for CSV."""
 
-from midslice import __version__
 from midslice.evaluation.statistics import Estimate
 from midslice.report.parts import Cell, Compound, Plain, Share, Table
-from midslice.tables import table_bytes
+from midslice.tables import stamped, table_bytes
 
 SIGNIFICANT_DIGITS = 6
 
@@ -41,7 +40,7 @@ def csv_bytes(table: Table, headings: list[str]) -> bytes:
     ]
     header = [f"{headings[place]} {part}".strip() for place, part in columns]
     values = ([_rounded(row[place].get(part)) for place, part in columns] for row in rows)
-    return table_bytes([*header, "midslice_version"], ([*row, __version__] for row in values))
+    return table_bytes(*stamped(header, values))
 
 
 def _values(cell: Cell) -> dict[str, Plain]:

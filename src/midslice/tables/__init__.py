@@ -3,7 +3,7 @@
 from midslice.tables.cells import MISSING, as_cell, whole_number
 from midslice.tables.reading import TableRow, read_table
 from midslice.tables.sheets import read_lines
-from midslice.tables.writing import table_bytes, write_rows, write_table
+from midslice.tables.writing import stamped, table_bytes, write_rows, write_table
 
 __all__ = [
     "MISSING",
@@ -11,6 +11,7 @@ __all__ = [
     "as_cell",
     "read_lines",
     "read_table",
+    "stamped",
     "table_bytes",
     "whole_number",
     "write_rows",

@@ -13,7 +13,7 @@ from midslice.files import json_bytes
 from midslice.records import read_metadata
 from midslice.stages.evaluate.jobs import Rank
 from midslice.stages.work import Work
-from midslice.tables import table_bytes
+from midslice.tables import stamped, table_bytes
 
 
 def run(job: Rank, work: Work) -> None:
@@ -21,13 +21,12 @@ def run(job: Rank, work: Work) -> None:
     boards = leaderboards(map(read_result, job.scores.files().values()))
     data = "synthetic" if images.metadata.synthetic else "real"
     model_labelled = images.metadata.model_labelled
-    stamp = {"midslice_version": job.version}
     rows = [
-        {**row, "data": data, **stamp}
+        {**row, "data": data}
         for board in boards.values()
         for row in leaderboard_rows(board, model_labelled)
     ]
-    work.publish("leaderboard.csv", table_bytes(COLUMNS, rows))
+    work.publish("leaderboard.csv", table_bytes(*stamped(COLUMNS, rows)))
 
     noise = [read_metadata(path) for path in job.noise.files().values()]
     metrics: Values = {"midslice": job.version, "data": data}
@@ -40,10 +39,10 @@ def run(job: Rank, work: Work) -> None:
     work.put("summary", json_bytes({"winners": winners, "metrics": metrics}))
 
     first = next(iter(boards.values()))
-    repeats = [{"repeat": one.repeat + 1, **one.metrics, **stamp} for one in first.choices.results]
-    work.publish("plots/repeats.csv", table_bytes(["repeat", *IMAGE_METRICS, *stamp], repeats))
-    answers = ([*pair, job.version] for pair in _answers(first, images))
-    work.publish("plots/answers.csv", table_bytes(["label", "answer", *stamp], answers))
+    repeats = [{"repeat": one.repeat + 1, **one.metrics} for one in first.choices.results]
+    work.publish("plots/repeats.csv", table_bytes(*stamped(["repeat", *IMAGE_METRICS], repeats)))
+    answers = stamped(["label", "answer"], _answers(first, images))
+    work.publish("plots/answers.csv", table_bytes(*answers))
     work.say(f"{first.winner.title} has the best validation score")
 
 

@@ -47,6 +47,7 @@ class MeasureFinder(FinderJob):
 
     trained: Results
     version: str
+    """Its tables state this, so it is part of the key."""
 
 
 def plan_finder(settings: Settings, inventory: Inventory) -> list[Job]:

@@ -7,9 +7,9 @@ from midslice.discs.training.measure import measure_examples, measure_negatives
 from midslice.discs.weights import SHIPPED_WEIGHTS, onnx_network
 from midslice.stages.finder.jobs import FOLDER, MeasureFinder
 from midslice.stages.work import Work
-from midslice.tables import table_bytes
+from midslice.tables import stamped, table_bytes
 
-COLUMNS = ("data", "measurement", "value", "of", "low", "high", "midslice_version")
+COLUMNS = ("data", "measurement", "value", "of", "low", "high")
 
 
 def run(job: MeasureFinder, work: Work) -> None:
@@ -25,6 +25,5 @@ def run(job: MeasureFinder, work: Work) -> None:
             work.say(f"{folder} has no labelled test patient, so nothing is measured on it")
     measured = measure_negatives(network, read_negatives(job.negatives, test=True))
     rows += [("finder.negatives", *astuple(one)) for one in measured]
-    stamped = [(*row, job.version) for row in rows]
-    work.publish(f"{FOLDER}/measurements.csv", table_bytes(COLUMNS, stamped))
+    work.publish(f"{FOLDER}/measurements.csv", table_bytes(*stamped(COLUMNS, rows)))
     work.say(f"see results/{FOLDER}/measurements.csv")

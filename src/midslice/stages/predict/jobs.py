@@ -79,6 +79,7 @@ class MergePicks(Job):
     review: bool
     folder: Local[Path]
     version: str
+    """Its tables state this, so it is part of the key."""
 
     def marker(self, name: str) -> Path:
         """It says that the folder holds this job's output, for the scans where they now lie."""

@@ -14,7 +14,7 @@ from midslice.stages.ingest.user_files import check_scans_unchanged
 from midslice.stages.predict.jobs import MergePicks
 from midslice.stages.predict.pick import open_picker, read_findings
 from midslice.stages.work import Work
-from midslice.tables import table_bytes
+from midslice.tables import stamped, table_bytes
 
 # These name folders or files, which may name patients.
 PRIVATE_COLUMNS = ("study", "t1_file", "t2_file", "file", "candidate_file", "notes")
@@ -54,11 +54,10 @@ def run(job: MergePicks, work: Work) -> None:
         write_whole(marker, b"")
 
     def publish(name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-        shared = dict.fromkeys(["pseudonym", *columns, "midslice_version"])
+        shared = dict.fromkeys(["pseudonym", *columns])
         columns = [column for column in shared if column not in PRIVATE_COLUMNS]
-        stamped = [{**row, "midslice_version": job.version} for row in rows]
-        cells = sorted(([row[c] for c in columns] for row in stamped), key=lambda row: str(row[0]))
-        work.publish(f"picks/{name}", table_bytes(columns, cells))
+        cells = sorted(([row[c] for c in columns] for row in rows), key=lambda row: str(row[0]))
+        work.publish(f"picks/{name}", table_bytes(*stamped(columns, cells)))
 
     discs = [
         {**row._asdict(), "pseudonym": name}
