@@ -9,7 +9,12 @@ from midslice.evaluation.outcomes import DISC_METRICS, MISSING_FOUND, Outcome, d
 from midslice.evaluation.predictions import Combination
 from midslice.evaluation.results import Result, read_result
 from midslice.evaluation.splits import Splitter
-from midslice.evaluation.statistics import Difference, Estimate, allowing_for_their_number
+from midslice.evaluation.statistics import (
+    Difference,
+    Estimate,
+    _wilson_ends,
+    allowing_for_their_number,
+)
 
 EXACT = DISC_METRICS["exact"]
 
@@ -72,6 +77,14 @@ def test_independent_discs_get_wilsons_interval_however_often_the_test_is_repeat
     for repeats in (1, 20):
         found = disc_sample([discs(np.arange(200) < hits)] * repeats).estimate(EXACT)
         assert found[1:] == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize("trials", [1, 2, 5, 9, 60])
+def test_wilsons_ends_are_scipys_with_a_correction_for_few_events(trials):
+    for count in range(trials + 1):
+        method = "wilsoncc" if min(count, trials - count) in (1, 2, 3) else "wilson"
+        expected = stats.binomtest(count, trials).proportion_ci(method=method)
+        assert _wilson_ends(count, trials) == pytest.approx(expected, abs=1e-12)
 
 
 def test_misses_that_cluster_in_patients_widen_the_interval():

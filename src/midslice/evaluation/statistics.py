@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from midslice.arrays import Array
 
@@ -170,7 +170,7 @@ def _wilson_interval(share: float, variance: float, step: float) -> tuple[float,
     rarer = min(share, 1 - share)
     effective = (rarer + step) * (1 - rarer) / (variance + (step * (1 - rarer)) ** 2)
     trials = max(round(effective), 1)
-    # SciPy takes whole counts, so interpolate between the two nearest.
+    # The correction is for whole counts, so interpolate between the two nearest.
     below = min(max(floor(share * trials), 0), trials - 1)
     ends = [_wilson_ends(count, trials) for count in (below, below + 1)]
     low, high = (np.interp(share * trials - below, [0, 1], end) for end in zip(*ends, strict=True))
@@ -178,9 +178,16 @@ def _wilson_interval(share: float, variance: float, step: float) -> tuple[float,
 
 
 def _wilson_ends(count: int, trials: int) -> tuple[float, float]:
+    """Written out, because scipy.stats takes longer to import than an audit does to run."""
     # With so few events the plain interval covers too seldom, and needs its continuity correction.
-    method = "wilsoncc" if 0 < min(count, trials - count) <= FEW_EVENTS else "wilson"
-    return stats.binomtest(count, trials, count / trials).proportion_ci(1 - SIGNIFICANCE, method)
+    correction = 0.5 if 0 < min(count, trials - count) <= FEW_EVENTS else 0
+    z = float(special.ndtri(UPPER))
+
+    def lower_end(events: float) -> float:
+        reach = z * sqrt(z**2 + 4 * events * (1 - events / trials))
+        return (2 * events + z**2 - reach) / (2 * (trials + z**2)) if events else 0.0
+
+    return lower_end(count - correction), 1 - lower_end(trials - count - correction)
 
 
 def _gamma_interval(mean: float, variance: float, step: float) -> Estimate:
