@@ -6,6 +6,7 @@ on it are too large.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,12 @@ def resample(
     What lies over half a step from every readable slice is zero.
     """
     total, weights = np.zeros((2, *grid.shape), np.float32)
+    ends = [(0, count - 1) for count in grid.shape]
+    corners = np.array([grid.position(row, column) for row, column in product(*ends)])
     for image in images:
+        heights = (corners - image.origin) @ image.normal
+        if heights.min() >= step or heights.max() <= -step:
+            continue
         weight = 1 - np.abs(_along(image.normal, grid, image.origin)) / step
         reached = weight > 0
         if reached.any() and isinstance(plane := attempt(load, image), Plane):
@@ -125,7 +131,8 @@ def _along(direction: Vector, grid: Geometry, start: Vector) -> Array:
     """How far each of the grid's pixels lies from `start`, in this direction."""
     down, right = np.dot([grid.column_direction, grid.row_direction], direction) * grid.spacing
     first = np.subtract(grid.origin, start) @ direction
-    return np.add.outer(first + down * np.arange(grid.shape[0]), right * np.arange(grid.shape[1]))
+    rows, columns = first + down * np.arange(grid.shape[0]), right * np.arange(grid.shape[1])
+    return rows.astype(np.float32)[:, None] + columns.astype(np.float32)
 
 
 def _near(grid: Geometry, disc: Disc) -> Array:
