@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
@@ -31,6 +32,11 @@ _work: Callable[[Any], Any]
 def use_one_thread() -> None:
     """Call before importing a numerical library: sums then never depend on the number of cores."""
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For a caller in Python. A study's matrices are so small that more threads only spin."""
+    return cast(AbstractContextManager[object], threadpool_limits(1, user_api="blas"))
 
 
 def available_cores() -> int:

@@ -6,9 +6,11 @@ from importlib import import_module
 
 import pytest
 import typer.main
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import midslice
 from midslice.cli.arguments import app
+from midslice.prediction.picker import Picker
 from tests.support.dicom_files import noise, write_study
 from tests.support.projects import run
 
@@ -68,3 +70,16 @@ def test_picks_are_taken_by_number_by_level_or_several_at_once(tmp_path, monkeyp
     assert [pick.level for pick in picks[3:]] == ["L4/L5", "L5/S1"]
     with pytest.raises(KeyError, match="The levels are L1/L2, "):
         picks["L5/L6"]
+
+
+def test_picking_uses_one_blas_thread_and_gives_the_others_back(tmp_path, monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, prepare = [], Picker.prepare
+    monkeypatch.setattr(Picker, "prepare", lambda *given: seen.append(threads()) or prepare(*given))
+    write_study(scans := tmp_path / "scans")
+    with threadpool_limits(2, user_api="blas"):
+        midslice.pick(*midslice.read_studies(scans))
+        midslice.predict(scans, tmp_path / "picks", review=False)
+        assert (seen, threads()) == ([{1}, {1}], {2})

@@ -12,6 +12,7 @@ from midslice.commands.reading import reading_from
 from midslice.errors import InputError
 from midslice.export.catalogue import EXPORTS, Export
 from midslice.files import as_path, file_digest
+from midslice.parallel import one_blas_thread
 from midslice.prediction.picker import Approach, Picker
 from midslice.prediction.study import StudyPicks
 from midslice.scans.study import Study
@@ -54,7 +55,8 @@ def pick(
         )
     picker = _picker(_opened(model), method, at, finder)
     picker.load()
-    return picker(study)
+    with one_blas_thread():
+        return picker(study)
 
 
 def predict(
@@ -139,7 +141,7 @@ def predict(
         neighbours=neighbours,
         labels=str(as_path(labels).absolute()) if labels else None,
     )
-    with claimed(out, run, overwrite) as folder:
+    with claimed(out, run, overwrite) as folder, one_blas_thread():
         picker.load()
         if trained and of_pictures:
             from midslice.batch.pictures import classify_pictures
