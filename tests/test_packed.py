@@ -1,6 +1,9 @@
+import gc
 import pickle
 import tempfile
 import tracemalloc
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,3 +47,13 @@ def test_only_a_large_run_needs_a_temporary_folder(tmp_path, monkeypatch):
     assert spooled(5)[-1].load() == value(4)
     with pytest.raises(InputError, match="Set TMPDIR"):
         spooled(20)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_disk_gives_one_message(monkeypatch):
+    monkeypatch.setattr(packed, "BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(tempfile, "TemporaryFile", partial(Path("/dev/full").open, "r+b"))
+    with pytest.raises(InputError, match="No space left"):
+        Packed("a header").move_to(Spool())
+    gc.collect()

@@ -5,6 +5,7 @@ import pickle
 import tempfile
 import weakref
 import zlib
+from contextlib import suppress
 from functools import cached_property
 from typing import IO, Generic, TypeVar, cast
 
@@ -54,6 +55,8 @@ class Spool:
             self._file.write(data)
             self._file.flush()
         except OSError as error:
+            with suppress(OSError):  # or closing it later would fail again, with a traceback
+                self._file.close()
             raise InputError(
                 f"A temporary file could not be written ({error.strerror}). Set TMPDIR to a "
                 "folder with more room."
