@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -43,7 +44,10 @@ def measure() -> Iterator[Row]:
             root = shutil.copytree(plain, scratch / kind)
             if syntax:
                 compress(root, syntax)
-            yield from _rows(f"Synthetic, {kind}", root, sorted(root.glob("*/*/*")), scratch)
+            studies = sorted(root.glob("*/*/*"))
+            alone, with_page = _rows(f"Synthetic, {kind}", root, studies, scratch)
+            yield _beside_uncompressed(alone, root, plain) if syntax else alone
+            yield with_page
 
 
 def _rows(kind: str, root: Path, studies: list[Path], scratch: Path) -> Iterator[Row]:
@@ -70,6 +74,20 @@ def _rows(kind: str, root: Path, studies: list[Path], scratch: Path) -> Iterator
     same = read_rows(Path(out, "selections.csv")) == read_rows(Path(page_out, "selections.csv"))
     agreement = "The same picks" if same else "Other picks"
     yield Row(f"{kind}, with the review page", gzipped, page_seconds, 3, agreement, same)
+
+
+def _beside_uncompressed(row: Row, root: Path, plain: Path) -> Row:
+    own, expected = (
+        [
+            (pick.slice, pick.status)
+            for study in midslice.read_studies(folder, workers=1)
+            for pick in midslice.pick(study)
+        ]
+        for folder in (root, plain)
+    )
+    same = own == expected
+    words = f"{'the same' if same else 'not the same'} picks as uncompressed"
+    return replace(row, agreement=f"{row.agreement}; {words}", agrees=row.agrees and same)
 
 
 def _check(root: Path, out: Path, converted: set[int]) -> tuple[str, bool]:
