@@ -37,7 +37,8 @@ def section(contents: Contents) -> Section:
     ran = {row.method for board in contents.boards.values() for row in board.rows}
     cited = [method for method in CITATIONS if method in ran]
     packages = ["torch", "timm", "scikit-learn", "scipy"]
-    packages += ["SimpleITK", "pydicom"] * contents.images.holds_slices
+    if isinstance(metadata := contents.images.metadata, SliceMetadata):
+        packages += ["pydicom", *["SimpleITK"] * (metadata.registration == "paper")]
     software = f"The software was midslice {__version__}, with {versions(*packages)}."
     paragraphs = (_data(contents), _training(contents, cited), [*_evaluation(contents), software])
     settings: list[list[Cell]] = [
