@@ -40,17 +40,16 @@ class Files(NamedTuple):
     """Some of a folder's files, with their names compressed."""
 
     folder: str
-    names: bytes
+    names: Packed[list[str]]
 
     @classmethod
     def of(cls, paths: list[Path]) -> "Files":
-        names = zlib.compress(os.fsencode("\0".join(path.name for path in paths)), 1)
-        return cls(str(paths[0].parent), names)
+        return cls(str(paths[0].parent), Packed([path.name for path in paths]))
 
     @property
     def paths(self) -> list[Path]:
         folder = Path(self.folder)
-        return [folder / name for name in os.fsdecode(zlib.decompress(self.names)).split("\0")]
+        return [folder / name for name in self.names.load()]
 
 
 class Part(NamedTuple):
