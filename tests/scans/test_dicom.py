@@ -166,7 +166,9 @@ def test_jpeg_2000_at_a_lower_resolution_stays_in_place(tmp_path, offset, kind, 
     rows, columns = np.mgrid[:128, :160]
     ramp = (9 * rows + 5 * columns + offset).astype(kind)
     frame = imagecodecs.jpeg2k_encode(ramp, reversible=True, bitspersample=12, resolutions=4)
-    flipped = {"ImageOrientationPatient": [-1, 0, 0, 0, 1, 0]}
+    # Signed pixels with spare bits are always decoded whole.
+    bits = TWELVE_BITS if kind is np.uint16 else {}
+    flipped = {"ImageOrientationPatient": [-1, 0, 0, 0, 1, 0], **bits}
     path = compressed(tmp_path / "a", [frame], uid.JPEG2000Lossless, pixels=ramp, **flipped)
     whole, coarse = load_plane(path), load_plane(path, 0, coarsest)
     assert coarse.shape == (128 // step, 160 // step)
